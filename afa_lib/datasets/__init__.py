@@ -1,0 +1,1 @@
+"""Tables: the bundled sets, users' files, prices, integer codes and discretisation."""

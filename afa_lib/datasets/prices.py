@@ -1,0 +1,46 @@
+"""Prices and budgets: checking them, and deciding what fits."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# Three tests at 0.1 must fit a budget of 0.3, which floating point alone denies. The slack is relative,
+# so that it means the same in any currency.
+ROUNDING = 1e-12
+
+
+def fits(total: Any, budget: float) -> Any:
+    """Whether a total spend (or each of an array of them) keeps within ``budget``."""
+    return total <= budget * (1 + ROUNDING)
+
+
+def checked_budget(budget: Any, name: str = "budget") -> float:
+    """``budget`` as a float, or an error that says what is wrong with it."""
+    if isinstance(budget, bool) or not isinstance(budget, Real) or math.isnan(budget) or budget < 0:
+        raise ValueError(f"{name} must be a number of at least 0, not {budget!r}")
+    return float(budget)
+
+
+def feature_prices(costs: Any, columns: Sequence[Hashable] | pd.Index) -> np.ndarray:
+    """One price for each column, from None (all 1), a number, a mapping by name, or a list in order."""
+    if costs is None:
+        return np.ones(len(columns))
+    if isinstance(costs, Mapping | pd.Series):
+        unpriced = [column for column in columns if column not in costs]
+        if unpriced:
+            raise ValueError(f"costs has no price for {unpriced}; it names {list(costs.keys())}")
+        costs = [costs[column] for column in columns]
+    elif np.ndim(costs) == 0:
+        costs = [costs] * len(columns)
+    if np.shape(costs) != (len(columns),):
+        raise ValueError(
+            f"costs must hold one price for each of {len(columns)} features, not {np.shape(costs)}"
+        )
+    for column, price in zip(columns, costs, strict=True):
+        if not isinstance(price, Real) or not math.isfinite(price) or price < 0:
+            raise ValueError(f"the cost of {column!r} must be a finite number of at least 0, not {price}")
+    return np.array(costs, dtype=float)

@@ -1,0 +1,1 @@
+"""What the notebooks show: plots, tree drawings, widgets and exercise checks."""

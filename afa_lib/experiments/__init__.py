@@ -1,0 +1,1 @@
+"""Protocols, parallel resumable runs, statistics and the verdicts on the papers' claims."""
