@@ -1,0 +1,111 @@
+"""Fayyad and Irani's (1993) discretisation: split on entropy while the split pays for its description."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from afa_lib.datasets.encoding import Schema, domain_of, encode_labels, estimator_frame
+
+
+def _bits(counts: np.ndarray) -> Any:
+    """Rows times class entropy, for class counts along the last axis."""
+    rows = counts.sum(axis=-1)
+    return (xlogy(rows, rows) - xlogy(counts, counts).sum(axis=-1)) / math.log(2)
+
+
+def _accepted_split(counts: np.ndarray) -> int | None:
+    """How many of the distinct values (the rows of ``counts``) go left, if the best split is worth it."""
+    if len(counts) < 2:
+        return None
+    whole = counts.sum(axis=0)
+    lefts = counts.cumsum(axis=0)[:-1]
+    remaining = _bits(lefts) + _bits(whole - lefts)
+    best = int(np.argmax(remaining <= remaining.min() + 1e-9))  # Rounding must not decide a tie.
+
+    def classes_times_entropy(part: np.ndarray) -> float:
+        return np.count_nonzero(part) * _bits(part) / part.sum()
+
+    sides = classes_times_entropy(lefts[best]) + classes_times_entropy(whole - lefts[best])
+    delta = math.log2(3 ** int(np.count_nonzero(whole)) - 2) - classes_times_entropy(whole) + sides
+    return best + 1 if _bits(whole) - remaining[best] > math.log2(whole.sum() - 1) + delta else None
+
+
+def mdl_cuts(values: Any, labels: Any) -> list[float]:
+    """The ascending cuts, each midway between two values. Rows without a value or a label are left out."""
+    numbers, classes = np.asarray(values, dtype=float), pd.factorize(pd.Series(labels))[0]
+    known = ~np.isnan(numbers) & (classes >= 0)
+    distinct, positions = np.unique(numbers[known], return_inverse=True)
+    counts = np.zeros((len(distinct), classes.max(initial=0) + 1))
+    np.add.at(counts, (positions, classes[known]), 1)
+
+    cuts, ranges = [], [(0, len(distinct))]
+    while ranges:
+        start, stop = ranges.pop()
+        if size := _accepted_split(counts[start:stop]):
+            below, above = distinct[start + size - 1 : start + size + 1]
+            midpoint = float(f"{below / 2 + above / 2:.15g}")  # 0.15, not 0.15000000000000002.
+            cuts.append(midpoint if below <= midpoint < above else float(below))
+            ranges += [(start, start + size), (start + size, stop)]
+    return sorted(cuts)
+
+
+def interval_names(cuts: Sequence[float]) -> list[str]:
+    """A distinct, readable name for each of the intervals that ascending ``cuts`` make."""
+    if len(cuts) == 0:
+        return ["any"]
+    ends = [repr(float(cut)).removesuffix(".0") for cut in cuts]
+    return [f"≤ {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"> {ends[-1]}"]
+
+
+def to_intervals(values: Any, cuts: Sequence[float]) -> pd.Categorical:
+    """Each number's interval. A number equal to a cut falls below it, and NaN stays NaN."""
+    numbers = np.asarray(values, dtype=float)
+    codes = np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers))
+    return pd.Categorical.from_codes(codes, interval_names(cuts), ordered=True)
+
+
+class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Cuts each numeric column where the class changes; ``cut_points_`` is ``{column: [cuts]}``.
+
+    A frame's numeric columns become categories named after their intervals, and an array's become the
+    intervals' numbers. Nominal columns and unknown cells pass through.
+    """
+
+    def fit(self, X: Any, y: Any) -> "MDLDiscretizer":
+        frame = estimator_frame(self, X, reset=True)
+        _, codes = encode_labels(y, len(frame))
+        labels = np.where(codes < 0, np.nan, codes)
+        self._positions = [j for j, (_, column) in enumerate(frame.items()) if domain_of(column) is None]
+        self.cut_points_ = {
+            frame.columns[j]: mdl_cuts(values, labels) for j, values in self._numeric_columns(frame)
+        }
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        frame = estimator_frame(self, X, reset=False).copy()
+        is_frame = isinstance(X, pd.DataFrame)
+        for (j, values), cuts in zip(self._numeric_columns(frame), self.cut_points_.values(), strict=True):
+            intervals = to_intervals(values, cuts)
+            frame.isetitem(j, intervals if is_frame else np.where(intervals.isna(), np.nan, intervals.codes))
+        return frame if is_frame else frame.to_numpy()
+
+    def _numeric_columns(self, frame: pd.DataFrame) -> list[tuple[int, np.ndarray]]:
+        numeric = frame.iloc[:, self._positions]
+        values = Schema(tuple(numeric.columns), (None,) * numeric.shape[1]).encode(numeric)
+        return list(zip(self._positions, values.T, strict=True))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
