@@ -1,0 +1,124 @@
+"""Controls wired to a plain function. (`interact` stalls under papermill and swallows errors.)"""
+
+import base64
+import html
+import inspect
+import io
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.figure import Figure
+
+from afa_lib.experiments import progress
+
+
+def explore(function: Callable[..., Any], /, **controls: Any) -> ipywidgets.VBox:
+    """A panel that shows ``function(**values)``, and again whenever a control moves.
+
+    A control is a widget, a list or dict (a dropdown), ``(low, high[, step])`` (a slider) or a bool.
+    A shorthand starts at the function's default for it, if any. The first call's error is raised, so that
+    a broken notebook fails; later ones are shown as text.
+    """
+    defaults = _defaults(function)
+    inputs = {name: _control(name, control, defaults.get(name)) for name, control in controls.items()}
+    status = ipywidgets.HTML(layout={"height": "1.8em"})
+    view = ipywidgets.HTML()
+    view.add_class("afa-view")
+
+    def show_progress(line: str, ended: bool = False) -> None:
+        status.value = f"<i>working… {html.escape(line)}</i>"
+
+    def draw() -> None:
+        show_progress("")
+        previous = progress.listen(show_progress)
+        try:
+            view.value = render(function(**{name: control.value for name, control in inputs.items()}))
+        finally:
+            progress.listen(previous)
+            status.value = ""
+
+    def redraw(change: Any) -> None:
+        try:
+            draw()
+        except Exception as error:
+            view.value = (
+                f'<div role="alert" style="color:#B2182B">{render(f"{type(error).__name__}: {error}")}</div>'
+            )
+
+    draw()
+    for control in inputs.values():
+        control.observe(redraw, names="value")
+    return ipywidgets.VBox(
+        [ipywidgets.HBox(list(inputs.values()), layout={"flex_flow": "row wrap"}), status, view]
+    )
+
+
+def render(result: Any) -> str:
+    """A figure, a frame, text (escaped) or a list of them, as HTML."""
+    if result is None:
+        return ""
+    if isinstance(result, list | tuple):
+        return "".join(map(render, result))
+    if isinstance(result, Figure):
+        picture = io.BytesIO()
+        result.savefig(picture, format="png", dpi=90, bbox_inches="tight")
+        plt.close(result)
+        encoded = base64.b64encode(picture.getvalue()).decode()
+        return (
+            f'<img src="data:image/png;base64,{encoded}" alt="figure" style="max-width:100%;display:block">'
+        )
+    if isinstance(result, pd.Series):
+        result = result.to_frame()
+    if isinstance(result, pd.DataFrame):
+        numbered = isinstance(result.index, pd.RangeIndex) and result.index.name is None
+        table = result.to_html(index=not numbered, border=0, na_rep="", float_format=_number, max_rows=60)
+        # JupyterLab's own classes: the first styles the table, the second keeps `$` from starting a formula.
+        classes = "jp-RenderedHTMLCommon mathjax_ignore"
+        layout = "overflow-x:auto;line-height:1.4;display:grid;justify-content:start"
+        return f'<div class="{classes}" style="{layout}">{table}</div>'
+    if hasattr(result, "_repr_html_"):
+        return str(result._repr_html_())
+    text = html.escape(str(result))
+    font = "font-family:monospace;" if "\n " in text or "\n|" in text else ""  # indentation means a drawing
+    layout = "white-space:pre-wrap;line-height:1.4;margin:.4em 0"
+    return f'<div class="mathjax_ignore" style="{font}{layout}">{text}</div>'
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(function).parameters
+    return {name: p.default for name, p in parameters.items() if p.default is not p.empty}
+
+
+def _control(name: str, control: Any, default: Any) -> Any:
+    if not isinstance(control, ipywidgets.Widget):
+        control = _from_shorthand(name, control)
+        if default is not None:
+            control.value = default
+    control.description = control.description or name.replace("_", " ")
+    control.style.description_width = "initial"
+    control.layout.margin = "2px 18px 2px 2px"
+    if control.has_trait("continuous_update"):
+        control.continuous_update = False  # a drag would queue a call for every step on the way
+    return control
+
+
+def _from_shorthand(name: str, shorthand: Any) -> Any:
+    match shorthand:
+        case bool():
+            return ipywidgets.Checkbox(shorthand, indent=False, layout={"width": "auto"})
+        case tuple((int() | float(), int() | float(), *_)) if len(shorthand) <= 3:
+            whole = all(isinstance(number, int) for number in shorthand)
+            low, high, step = (*shorthand, 1 if whole else (shorthand[1] - shorthand[0]) / 20)[:3]
+            slider = ipywidgets.IntSlider if whole else ipywidgets.FloatSlider
+            middle = low + (high - low) / 2 // step * step
+            return slider(middle, min=low, max=high, step=step, layout={"width": "340px"})
+        case list() | tuple() | dict() | range():
+            return ipywidgets.Dropdown(options=shorthand, layout={"width": "auto"})
+    raise TypeError(f"control {name} must be a widget, a list, a dict, (low, high[, step]) or a bool")
