@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,13 @@ def checked_budget(budget: Any, name: str = "budget") -> float:
     if isinstance(budget, bool) or not isinstance(budget, Real) or math.isnan(budget) or budget < 0:
         raise ValueError(f"{name} must be a number of at least 0, not {budget!r}")
     return float(budget)
+
+
+def checked_count(count: Any, name: str, *, least: int = 0) -> int:
+    """``count`` as an int, or an error that says what is wrong with it."""
+    if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {count!r}")
+    return int(count)
 
 
 def feature_prices(costs: Any, columns: Sequence[Hashable] | pd.Index) -> np.ndarray:

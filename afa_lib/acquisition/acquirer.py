@@ -1,0 +1,130 @@
+"""Algorithm 1 of Melville et al., on a user's table."""
+
+import math
+from collections.abc import Callable, Hashable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from afa_lib.acquisition.learners import Learner
+from afa_lib.acquisition.names import policy_from
+from afa_lib.acquisition.policies import cheapest_first
+from afa_lib.acquisition.selection import Batch, Policy, select
+from afa_lib.acquisition.table import Table
+from afa_lib.datasets.encoding import as_frame
+from afa_lib.datasets.prices import checked_budget, checked_count
+
+PURCHASE_COLUMNS = ["batch", "row", "feature", "cost", "score", "tie_break", "value"]
+
+
+class FeatureAcquirer(BaseEstimator):
+    """Chooses which unknown cells of a training set to buy.
+
+    ``policy`` is a name, a configured policy such as ``SampledEU(alpha=5)``, or a function of a state.
+    ``learner`` is a scikit-learn classifier (C4.5 by default). ``costs`` has a price for each feature
+    (by name or in order) or for each cell (shaped like ``X``); without it every cell costs 1.
+    """
+
+    def __init__(
+        self,
+        policy: str | Policy = "sampled_eu",
+        *,
+        learner: Any = None,
+        costs: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.policy = policy
+        self.learner = learner
+        self.costs = costs
+        self.random_state = random_state
+
+    def ask(
+        self, X: Any, y: Any, *, n: int = 10, budget: float | None = None, available: Any = None
+    ) -> pd.DataFrame:
+        """The next ``n`` cells to buy within ``budget``: row, feature, cost, score, tie_break.
+
+        ``available``, shaped like ``X``, is False where a value cannot be had. Free cells come first, with
+        score inf; then a few cells of each wholly blank column, with score NaN. ``tie_break`` is True where
+        chance, not the score, made the pick.
+        """
+        table = Table.of(X, y, self.costs, available)
+        batch = self._select(table, checked_count(n, "n"), _limit(budget), 0.0)
+        return _described(table, batch)
+
+    def acquire(
+        self,
+        X: Any,
+        y: Any,
+        oracle: Callable[[Hashable, Hashable], Any],
+        *,
+        batch_size: int = 10,
+        count: int | None = None,
+        budget: float | None = None,
+        stop: Callable[["FeatureAcquirer"], bool] | None = None,
+        available: Any = None,
+    ) -> "FeatureAcquirer":
+        """Buy from ``oracle(row, feature)`` until ``count`` cells, ``budget`` or ``stop(self)`` ends it.
+
+        Sets ``X_`` (a filled copy of ``X``), ``purchases_`` and ``model_``, which ``stop`` may read before
+        each batch. An oracle that answers None or NaN charges nothing, and is not asked for that cell again.
+        If it raises, ``X_`` and ``purchases_`` still hold all that was bought.
+        """
+        checked_count(batch_size, "batch_size", least=1)
+        wanted, limit = math.inf if count is None else checked_count(count, "count"), _limit(budget)
+        self.X_ = as_frame(X).copy()
+        self.purchases_ = pd.DataFrame(columns=PURCHASE_COLUMNS)
+        obtainable = Table.of(self.X_, y, self.costs, available).available
+        bought: list[tuple[Any, ...]] = []
+        while True:
+            table = Table.of(self.X_, y, self.costs, obtainable)
+            self.model_ = Learner(self.learner, table).model(table.codes)
+            if len(bought) == wanted or (stop is not None and stop(self)):
+                return self
+            size = int(min(batch_size, wanted - len(bought)))
+            batch = self._select(table, size, limit, math.fsum(self.purchases_["cost"]))
+            if not len(batch.rows):
+                return self
+            number = bought[-1][0] + 1 if bought else 1
+            try:
+                for i, j, pick in zip(
+                    batch.rows, batch.features, _described(table, batch).itertuples(), strict=True
+                ):
+                    value = oracle(pick.row, pick.feature)
+                    obtainable[i, j] = False
+                    if not pd.isna(value):
+                        bought.append((number, *pick[1:], value))
+                        self.X_.isetitem(j, _with_value(self.X_.iloc[:, j], i, value))
+            finally:
+                self.purchases_ = pd.DataFrame(bought, columns=PURCHASE_COLUMNS)
+
+    def _select(self, table: Table, count: int, budget: float, spent: float) -> Batch:
+        policy, seed = policy_from(self.policy), self.random_state
+        if isinstance(seed, Integral):
+            # Asking again after filling cells in must not replay the same sample.
+            seed = [int(seed), int(np.isnan(table.codes).sum())]
+        # A user's own function, and a rule about prices, are followed as they stand.
+        ours = policy is not cheapest_first and getattr(policy, "__module__", "").startswith("afa_lib.")
+        learner, rng = Learner(self.learner, table), np.random.default_rng(seed)
+        return select(policy, learner, count, rng, budget=budget, spent=spent, sample_blank_columns=ours)
+
+
+def _limit(budget: float | None) -> float:
+    return math.inf if budget is None else checked_budget(budget)
+
+
+def _described(table: Table, batch: Batch) -> pd.DataFrame:
+    return table.describe(batch.rows, batch.features).assign(score=batch.scores, tie_break=batch.tie_breaks)
+
+
+def _with_value(column: pd.Series, position: int, value: Any) -> pd.Series:
+    """The column with one more value, which may be a new category or the first hint of its type."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.add_categories([] if value in column.cat.categories else [value])
+        column.iloc[position] = value
+        return column
+    column = column.astype(object)
+    column.iloc[position] = value
+    return column.infer_objects()

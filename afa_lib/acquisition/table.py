@@ -1,0 +1,98 @@
+"""The training set T = <F, Y> and the cost matrix C of Algorithm 1, as arrays."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from afa_lib.datasets.encoding import Schema, as_frame, encode_labels
+from afa_lib.datasets.prices import feature_prices
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """What the learner has so far. It never holds a value that has not been bought."""
+
+    schema: Schema
+    index: pd.Index
+    codes: np.ndarray  # F[row, feature], NaN where unknown
+    classes: np.ndarray
+    labels: np.ndarray  # positions in ``classes``; -1 for a row without a label
+    prices: np.ndarray  # C[row, feature]
+    available: np.ndarray  # False where a value cannot be had
+
+    @classmethod
+    def of(cls, X: Any, y: Any, costs: Any = None, available: Any = None) -> "Table":
+        frame = as_frame(X)
+        if frame.index.has_duplicates:
+            repeated = frame.index[frame.index.duplicated()][0]
+            raise ValueError(f"rows are named by X's index, but {repeated!r} names more than one")
+        classes, labels = encode_labels(y, len(frame))
+        if labels[labels >= 0].min() == labels.max():
+            raise ValueError(f"y has a single class, {classes[labels.max()]!s}, so there is nothing to learn")
+        schema = Schema.of(frame)
+        codes = schema.encode(frame)
+        obtainable = np.ones(frame.shape, dtype=bool) if available is None else _mask(available, frame)
+        prices = _cell_prices(costs, frame, needed=obtainable & np.isnan(codes))
+        return cls(schema, frame.index, codes, classes, labels, prices, obtainable)
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """A copy of some rows."""
+        by_row = ("index", "codes", "labels", "prices", "available")
+        return replace(self, **{name: getattr(self, name)[rows] for name in by_row})
+
+    def frame(self) -> pd.DataFrame:
+        return self.schema.decode(self.codes, self.index)
+
+    def target(self) -> pd.Series:
+        return pd.Series(pd.Categorical.from_codes(self.labels, self.classes), index=self.index)
+
+    def queries(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and features of Q. A row without a label teaches nothing, so it has no queries."""
+        rows, features = np.nonzero(np.isnan(self.codes) & self.available & (self.labels >= 0)[:, None])
+        return rows, features
+
+    def describe(self, rows: np.ndarray, features: np.ndarray) -> pd.DataFrame:
+        """Cells as the user names them, with their prices."""
+        names = pd.Index(self.schema.columns, tupleize_cols=False)
+        return pd.DataFrame(
+            {
+                "row": self.index.to_flat_index()[rows],
+                "feature": names[features],
+                "cost": self.prices[rows, features],
+            }
+        )
+
+
+def _aligned(values: Any, frame: pd.DataFrame, name: str) -> np.ndarray:
+    if isinstance(values, pd.DataFrame):
+        for kind, lacking in (
+            ("column", frame.columns.difference(values.columns, sort=False)),
+            ("row", frame.index.difference(values.index, sort=False)),
+        ):
+            if len(lacking):
+                raise ValueError(f"{name} has no {kind} {lacking[0]!r}, which X has")
+        values = values.loc[frame.index, frame.columns]
+    if np.shape(values) != frame.shape:
+        raise ValueError(f"{name} must have X's shape {frame.shape}, not {np.shape(values)}")
+    return np.asarray(values)
+
+
+def _mask(available: Any, frame: pd.DataFrame) -> np.ndarray:
+    values = _aligned(available, frame, "available")
+    if pd.isna(values).any() or not np.isin(values, (0, 1)).all():
+        raise ValueError("available must hold only True and False")
+    return values.astype(bool)
+
+
+def _cell_prices(costs: Any, frame: pd.DataFrame, needed: np.ndarray) -> np.ndarray:
+    if np.ndim(costs) < 2:
+        return np.broadcast_to(feature_prices(costs, frame.columns), frame.shape)
+    prices = _aligned(costs, frame, "costs").astype(float)
+    for row, feature in np.argwhere(needed & ~(np.isfinite(prices) & (prices >= 0))):
+        raise ValueError(
+            f"the cost of {frame.columns[feature]!r} in row {frame.index[row]} must be a finite number "
+            f"of at least 0, not {prices[row, feature]}"
+        )
+    return prices

@@ -1,0 +1,69 @@
+"""C4.5 as a scikit-learn classifier."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from afa_lib.c45.tree import fit_tree
+from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame
+
+
+class C45Classifier(ClassifierMixin, BaseEstimator):
+    """Quinlan's C4.5, with the default settings of Weka's J48: the learner of Melville et al.
+
+    Category, text and boolean columns get a branch for each value, numeric ones a threshold. A row with an
+    unknown value (NaN, or a category never declared in training) goes down every branch, in fractions.
+    ``laplace`` adds one to each class count of a leaf when it gives probabilities.
+    """
+
+    def __init__(self, *, laplace: bool = True) -> None:
+        self.laplace = laplace
+
+    def fit(self, X: Any, y: Any) -> "C45Classifier":
+        frame = estimator_frame(self, X, reset=True)
+        self.classes_, labels = encode_labels(y, len(frame))
+        self.schema_ = Schema.of(frame)
+        codes = self.schema_.encode(frame)
+        self.tree_ = fit_tree(codes, labels, self.schema_.sizes, len(self.classes_), laplace=self.laplace)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.tree_.predict_proba(self.schema_.encode(estimator_frame(self, X, reset=False)))
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def export_text(self) -> str:
+        """The pruned tree, a line for each branch. A leaf shows its class and (weight/errors)."""
+        check_is_fitted(self)
+        return "\n".join(self._lines(0, "")) or self._leaf(0, 0)
+
+    def _lines(self, index: int, indent: str) -> Iterator[str]:
+        node = self.tree_.nodes[index]
+        if node["feature"] < 0:
+            return
+        name, domain = self.schema_.columns[node["feature"]], self.schema_.domains[node["feature"]]
+        tests = (
+            [f"= {v}" for v in domain]
+            if domain
+            else [f"{sign} {node['threshold']:g}" for sign in ("<=", ">")]
+        )
+        for child, test in enumerate(tests, start=node["first"]):
+            is_leaf = self.tree_.nodes[child]["feature"] < 0
+            yield f"{indent}{name} {test}" + (f": {self._leaf(child, index)}" if is_leaf else "")
+            yield from self._lines(child, indent + "|   ")
+
+    def _leaf(self, index: int, parent: int) -> str:
+        node = self.tree_.nodes[index]
+        best = self.tree_.counts[index if node["total"] else parent].argmax()
+        return f"{self.classes_[best]} ({node['total']:.2f}/{node['errors']:.2f})"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,88 @@
+"""The entry point: fit a tree, then score it under each hypothetical cell in turn."""
+
+import math
+
+import numpy as np
+
+from afa_lib.c45.kernels.predict import training_score
+from afa_lib.c45.kernels.routing import make_leaf, may_split
+from afa_lib.c45.kernels.storage import NONE, Data, Work, entry, inlined
+from afa_lib.c45.kernels.walk import walk
+
+
+@inlined
+def add_slot(data: Data, work: Work, row: int, feature: int) -> int:
+    slot = data.offsets[feature] + int(data.x[feature, row]) * work.counts.shape[1] + data.labels[row]
+    data.row_slots[row, data.row_known[row]] = slot
+    data.row_known[row] += 1
+    return int(slot)
+
+
+@inlined
+def make_root(data: Data, work: Work) -> None:
+    for row in range(len(data.labels)):
+        if work.weights[row]:
+            work.counts[0, data.labels[row]] += 1
+            for feature in range(len(data.sizes)):
+                if data.sizes[feature] and not math.isnan(data.x[feature, row]):
+                    work.tables[0, add_slot(data, work, row, feature)] += 1
+    make_leaf(work, 0)
+    work.nodes[0].table = 0
+    work.used[0].nodes = work.used[0].tables = 1
+
+
+@inlined
+def fill_cell(data: Data, work: Work, row: int, feature: int, value: float) -> int:
+    """Make an unknown cell known; its place in the column's list."""
+    rows, values, at = data.column_rows[feature], data.column_values[feature], data.known[feature]
+    data.x[feature, row] = value
+    data.known[feature] += 1
+    if data.sizes[feature]:
+        add_slot(data, work, row, feature)
+    else:  # only a numeric column has to stay sorted
+        while at and values[at - 1] > value:
+            rows[at], values[at] = rows[at - 1], values[at - 1]
+            at -= 1
+    rows[at], values[at] = row, value
+    return int(at)
+
+
+@inlined
+def clear_cell(data: Data, row: int, feature: int, at: int) -> None:
+    rows, values = data.column_rows[feature], data.column_values[feature]
+    data.x[feature, row] = math.nan
+    data.known[feature] -= 1
+    if data.sizes[feature]:
+        data.row_known[row] -= 1
+    for k in range(at, data.known[feature]):
+        rows[k], values[k] = rows[k + 1], values[k + 1]
+
+
+@entry
+def fit_and_refit(
+    data: Data,
+    work: Work,
+    rows: np.ndarray,
+    features: np.ndarray,
+    values: np.ndarray,
+    metric: int,
+    laplace: float,
+    changes: np.ndarray,
+) -> None:
+    """Leave the fitted tree in ``work``, and in ``changes`` what each cell would add to its score."""
+    make_root(data, work)
+    if not may_split(work, 0):
+        return
+    used, nothing = work.used[0], np.int64(NONE)
+    walk(data, work, nothing, nothing, len(rows) > 0)
+    before = training_score(data, work, metric, laplace) if len(rows) else 0.0
+    nodes = used.nodes
+    for k in range(len(rows)):
+        at = fill_cell(data, work, rows[k], features[k], values[k])
+        if walk(data, work, rows[k], features[k], np.bool_(False)):
+            changes[k] = training_score(data, work, metric, laplace) - before
+        while used.undo:
+            used.undo -= 1
+            work.nodes[work.undo[used.undo].index] = work.undo[used.undo]
+        used.nodes = nodes
+        clear_cell(data, rows[k], features[k], at)

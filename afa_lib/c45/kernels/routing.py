@@ -1,0 +1,189 @@
+"""Sending weighted rows down a split, at a cost that depends on the known cells only.
+
+A row with an unknown value enters every branch at that branch's share of the weight. Instead of scaling
+all those rows down, the few known ones are scaled up (or to 0), so that at any node
+
+    true weight = work.weights[row] * node.total / root.total.
+
+Weights are brought up to date only when something reads them: ``used.levels`` frames are applied.
+"""
+
+import numpy as np
+
+from afa_lib.c45.kernels.storage import NONE, TOLERANCE, Data, OutOfRoom, Work, inlined
+
+MIN_SPLIT = 4.0
+
+
+@inlined
+def branch_of(value: float, size: int, threshold: float) -> int:
+    return int(value) if size else int(value - threshold >= TOLERANCE)
+
+
+@inlined
+def open_frame(data: Data, work: Work, depth: int, feature: int, threshold: float, first: int) -> None:
+    """Set the split whose branches the frame is about to visit."""
+    if depth + 2 >= len(work.frames):
+        raise OutOfRoom("frames")
+    frame = work.frames[depth]
+    frame.feature, frame.threshold, frame.first = feature, threshold, first
+    frame.width = data.sizes[feature] if data.sizes[feature] else 2
+    frame.branch = -1
+    frame.gathered = frame.reweighted = False
+
+
+@inlined
+def gather(data: Data, work: Work, depth: int) -> None:
+    """List the rows at this frame's node whose value of its feature is known."""
+    frame = work.frames[depth]
+    feature, threshold = frame.feature, frame.threshold
+    frame.start = work.frames[depth - 1].end if depth else 0
+    if frame.start + data.known[feature] >= len(work.stack_rows):
+        raise OutOfRoom("stack")
+    rows, values, size = data.column_rows[feature], data.column_values[feature], data.sizes[feature]
+    at = np.uint64(frame.start)
+    for k in range(data.known[feature]):
+        weight = work.weights[rows[k]]
+        work.stack_rows[at] = rows[k]
+        work.stack_weights[at] = weight
+        work.stack_branches[at] = branch_of(values[k], size, threshold)
+        at += np.uint64(weight > 0)  # overwriting is faster than a branch that cannot be predicted
+    frame.end, frame.gathered = at, True
+
+
+@inlined
+def weigh_rows(data: Data, work: Work, depth: int) -> None:
+    """Make ``work.weights`` those of the node at ``depth``."""
+    used = work.used[0]
+    for level in range(used.levels, depth):
+        frame = work.frames[level]
+        if not frame.gathered:
+            gather(data, work, level)
+        branch = frame.branch
+        boost = work.nodes[frame.node].total / work.nodes[frame.first + branch].total
+        for k in range(np.uint64(frame.start), np.uint64(frame.end)):
+            work.weights[work.stack_rows[k]] = (
+                work.stack_weights[k] * boost * (work.stack_branches[k] == branch)
+            )
+        frame.reweighted = True
+    used.levels = depth
+
+
+@inlined
+def next_branch(work: Work, depth: int) -> bool:
+    """Move on to the frame's next branch. After the last, give its rows their weights back."""
+    frame, used = work.frames[depth], work.used[0]
+    used.levels = min(used.levels, depth)
+    frame.branch += 1
+    if frame.branch < frame.width:
+        return True
+    if frame.reweighted:
+        for k in range(np.uint64(frame.start), np.uint64(frame.end)):
+            work.weights[work.stack_rows[k]] = work.stack_weights[k]
+        frame.reweighted = False
+    return False
+
+
+@inlined
+def make_leaf(work: Work, index: int) -> None:
+    """Turn a row of ``work.counts`` into a node."""
+    total = most = 0.0
+    for c in range(work.counts.shape[1]):
+        total += work.counts[index, c]
+        most = max(most, work.counts[index, c])
+    node = work.nodes[index]
+    node.total, node.index, node.tested = total, index, 0
+    node.errors = node.grown_errors = total - most
+    node.feature = node.grown_feature = node.table = NONE
+
+
+@inlined
+def make_children(data: Data, work: Work, depth: int) -> None:
+    """Give the frame's split new leaves, with the class counts that its rows bring."""
+    frame, used, counts = work.frames[depth], work.used[0], work.counts
+    first, last, classes = used.nodes, used.nodes + frame.width, counts.shape[1]
+    if last > len(work.nodes):
+        raise OutOfRoom("nodes")
+    frame.first, used.nodes = first, last
+    weigh_rows(data, work, depth)
+    gather(data, work, depth)
+    own = counts[first:last]
+    for child in range(len(own)):
+        for c in range(classes):
+            own[child, c] = 0.0
+    scale = work.nodes[frame.node].total / work.nodes[0].total
+    for k in range(np.uint64(frame.start), np.uint64(frame.end)):
+        own[work.stack_branches[k], data.labels[work.stack_rows[k]]] += work.stack_weights[k] * scale
+    unknown, known = work.scratch[0], 0.0
+    for c in range(classes):
+        weight = 0.0
+        for child in range(len(own)):
+            weight += own[child, c]
+        known += weight
+        rest = counts[frame.node, c] - weight
+        unknown[c] = rest if rest > 1e-12 * weight else 0.0  # what the subtraction leaves of an exact 0
+    for child in range(len(own)):
+        share = 0.0
+        for c in range(classes):
+            share += own[child, c]
+        share /= known
+        if share > TOLERANCE:
+            for c in range(classes):
+                own[child, c] += share * unknown[c]
+        make_leaf(work, first + child)
+
+
+@inlined
+def may_split(work: Work, index: int) -> bool:
+    node = work.nodes[index]
+    return node.total > MIN_SPLIT - TOLERANCE and node.errors >= TOLERANCE
+
+
+@inlined
+def make_tables(data: Data, work: Work, depth: int) -> None:
+    """Count tables for the new children: their known rows, plus their share of the parent's other rows."""
+    frame, used, tables = work.frames[depth], work.used[0], work.tables
+    parent = work.nodes[frame.node]
+    start, slots = used.tables, tables.shape[1]
+    for child in range(frame.first, frame.first + frame.width):
+        if may_split(work, child):
+            work.nodes[child].table = used.tables
+            used.tables += 1
+    end = used.tables
+    if end >= len(tables):
+        raise OutOfRoom("tables")
+    if start == end:
+        return
+    for table in range(start, end + 1):
+        cells = tables[table]
+        for slot in range(slots):
+            cells[slot] = 0.0
+    scale = parent.total / work.nodes[0].total
+    children = work.nodes[frame.first :]
+    for k in range(np.uint64(frame.start), np.uint64(frame.end)):
+        row, weight, table = (
+            work.stack_rows[k],
+            work.stack_weights[k] * scale,
+            children[work.stack_branches[k]].table,
+        )
+        target = np.uint64(end if table == NONE else table)
+        for cell in range(data.row_known[row]):
+            tables[target, data.row_slots[row, cell]] += weight
+    rest, whole = tables[end], tables[parent.table]
+    for slot in range(slots):
+        rest[slot] = whole[slot] - rest[slot]
+    for table in range(start, end):
+        cells = tables[table]
+        for slot in range(slots):
+            rest[slot] -= cells[slot]
+    for branch in range(frame.width):
+        child = children[branch]
+        if child.table != NONE:
+            cells, share = tables[child.table], child.total / parent.total
+            for slot in range(slots):
+                cells[slot] += share * rest[slot]
+            # Weights only fall on the way down, so a nominal split that is not valid here never will be.
+            inherited, gains = work.gains[parent.table], work.gains[child.table]
+            for feature in range(len(gains)):
+                gains[feature] = inherited[feature]
+            gains[frame.feature] = NONE

@@ -1,0 +1,79 @@
+"""Weka's J48 as an outside reference for C4.5's answers and speed. Nothing else needs Weka."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+
+class CodedTable(NamedTuple):
+    """A training set as :func:`afa_lib.c45.tree.fit_tree` takes it."""
+
+    codes: np.ndarray
+    labels: np.ndarray
+    sizes: np.ndarray
+    classes: int
+
+
+def weka_jar() -> Path | None:
+    places = [*os.environ.get("CLASSPATH", "").split(os.pathsep), "/usr/share/java/weka.jar"]
+    return next((Path(p) for p in places if Path(p).name.startswith("weka") and Path(p).is_file()), None)
+
+
+def why_unavailable() -> str:
+    """What is missing for a comparison with Weka; empty if nothing is."""
+    if weka_jar() is None:
+        return "Weka is not installed (apt-get install weka, or put weka.jar on CLASSPATH)"
+    if not (shutil.which("java") and shutil.which("javac")):
+        return "driving Weka needs a Java development kit (apt-get install default-jdk-headless)"
+    return ""
+
+
+def j48_probabilities(problems: Sequence[tuple[CodedTable, np.ndarray]]) -> list[np.ndarray]:
+    """For each (training set, test codes), J48's Laplace-smoothed class probabilities."""
+    texts = []
+    for table, test in problems:
+        texts += [_table_arff(table), _table_arff(table._replace(codes=test, labels=np.full(len(test), -1)))]
+    answers = _run("predict", texts)
+    return [answer.reshape(len(test), -1) for answer, (_, test) in zip(answers, problems, strict=True)]
+
+
+def j48_refits(problems: Sequence[tuple[CodedTable, np.ndarray]]) -> list[tuple[np.ndarray, float]]:
+    """For each training set and its (row, feature, value) triples: the refits' accuracies and CPU time."""
+    texts = []
+    for table, cells in problems:
+        texts += [_table_arff(table), _arff(cells, [0, 0, 0])]
+    return [(answer[:-1], float(answer[-1])) for answer in _run("refit", texts)]
+
+
+def _table_arff(table: CodedTable) -> str:
+    labels = np.where(table.labels < 0, np.nan, table.labels)
+    return _arff(np.column_stack([table.codes, labels]), [*table.sizes, table.classes])
+
+
+def _arff(codes: np.ndarray, sizes: Sequence[int]) -> str:
+    kinds = [
+        "{" + ",".join(f"{value}.0" for value in range(size)) + "}" if size else "numeric" for size in sizes
+    ]
+    header = [f"@attribute a{j} {kind}" for j, kind in enumerate(kinds)]
+    rows = [",".join(map(repr, row)).replace("nan", "?") for row in codes.astype(float).tolist()]
+    return "\n".join(["@relation table", *header, "@data", *rows])
+
+
+def _run(mode: str, texts: Sequence[str]) -> list[np.ndarray]:
+    if reason := why_unavailable():
+        raise RuntimeError(reason)
+    with tempfile.TemporaryDirectory() as folder:
+        for k, text in enumerate(texts):
+            Path(folder, str(k)).write_text(text)
+        source = Path(__file__).with_name("J48Runner.java")
+        command = ["java", "-cp", str(weka_jar()), str(source), mode, *map(str, range(len(texts)))]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"Weka failed: {done.stderr.strip()}")
+    return [np.array(line.split(), dtype=float) for line in done.stdout.splitlines()]
