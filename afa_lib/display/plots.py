@@ -7,6 +7,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from scipy import stats
 
 from afa_lib.display.style import label_of, plain, styles_of
@@ -72,7 +73,7 @@ def plot_shares(shares: pd.DataFrame, *, titles: Mapping[str, str] | None = None
     return figure
 
 
-def _draw_curve(axes: Axes, curve: pd.DataFrame, style: dict[str, str]) -> object:
+def _draw_curve(axes: Axes, curve: pd.DataFrame, style: dict[str, str]) -> Line2D:
     spend, mean = curve["spend"].to_numpy(float), curve["mean"].to_numpy(float)
     quantile = stats.t.ppf(0.975, curve["folds"] - 1) if "folds" in curve else stats.norm.ppf(0.975)
     margin = quantile * curve["sem"].to_numpy(float)

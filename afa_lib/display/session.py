@@ -18,12 +18,18 @@ from matplotlib.figure import Figure
 from afa_lib.display.style import set_style
 from afa_lib.experiments import cache, manifest, places, progress
 from afa_lib.experiments.catalogue import read_notebook
-from afa_lib.experiments.parameters import Parameter, check_names, checked_values, parse_parameters, tweaks
-from afa_lib.resources import NOTEBOOKS
+from afa_lib.experiments.parameters import (
+    SHARED,
+    Parameter,
+    check_names,
+    checked_values,
+    parse_parameters,
+    tweaks,
+)
+from afa_lib.resources import NOTEBOOKS, ROOT
 
 Choice = TypeVar("Choice")
 
-_SHARED = {"profile": "quick", "seed": 0, "out_dir": "", "jobs": 1, "scheduler": "", "cache": True}
 _MEANING = {
     "smoke": "just enough to run every cell; the numbers mean nothing",
     "quick": "experiments run only their first folds",
@@ -85,6 +91,9 @@ class Run:
             "tweaked": self.tweaked,
         }
         entry |= {"execution": self.execution, "timings": list(timings)}
+        # A manifest gets committed and shared, so it names no path of this machine.
+        inside = self.folder.is_relative_to(ROOT)
+        entry["out_dir"] = self.folder.relative_to(ROOT).as_posix() if inside else self.folder.name
         # Under `afa`, outputs wait until the whole notebook has succeeded.
         handover = os.environ.get(places.HANDOVER_VARIABLE)
         folder = Path(handover) / "figures" if handover else self.figures
@@ -97,12 +106,12 @@ def start(notebook: str, namespace: MutableMapping[str, Any]) -> Run:
     papermill passes lists and booleans as text. They are put back into ``namespace`` in their own types.
     """
     original = NOTEBOOKS / f"{notebook}.ipynb"
-    declared = read_notebook(original, notebook).parameters if original.is_file() else {}
-    declared = declared or {name: Parameter(default) for name, default in _SHARED.items()}
+    declared = read_notebook(original, notebook).parameters if original.is_file() else SHARED
     _refuse_mistyped_injection(namespace.get("In", []), declared)
     values = checked_values({name: namespace[name] for name in declared if name in namespace}, declared)
     namespace.update(values)
-    tweaked, values = tweaks(values, declared), _SHARED | values
+    tweaked = tweaks(values, declared)
+    values = {name: parameter.default for name, parameter in SHARED.items()} | values
     profile, seed = values["profile"], values["seed"]
     folder = Path(values["out_dir"]).expanduser().resolve()
     if not values["out_dir"]:

@@ -12,9 +12,6 @@ import yaml
 
 from afa_lib.experiments.places import PROFILES
 
-# These say how, where and on which sample an experiment runs. Changing any other makes it another one.
-NOT_TWEAKS = ("profile", "seed", "jobs", "scheduler", "cache", "out_dir")
-
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", dict: "a mapping"}
 
 
@@ -24,6 +21,17 @@ class Parameter:
 
     default: Any
     help: str = ""
+
+
+# These say how, where and on which sample an experiment runs. Changing any other makes it another one.
+SHARED = {
+    "profile": Parameter("quick"),
+    "seed": Parameter(0),
+    "out_dir": Parameter(""),
+    "jobs": Parameter(1),
+    "scheduler": Parameter(""),
+    "cache": Parameter(True),
+}
 
 
 def parse_parameters(source: str) -> dict[str, Parameter]:
@@ -67,7 +75,7 @@ def checked_values(given: Mapping[str, Any], declared: Mapping[str, Parameter]) 
 
 def tweaks(values: Mapping[str, Any], declared: Mapping[str, Parameter]) -> dict[str, Any]:
     """The values that make this a different experiment from the one declared."""
-    return {n: v for n, v in values.items() if n not in NOT_TWEAKS and v != declared[n].default}
+    return {n: v for n, v in values.items() if n not in SHARED and v != declared[n].default}
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

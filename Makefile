@@ -1,0 +1,34 @@
+# Each target sets up .venv when it is missing or out of date.
+PYTHON ?= python3
+PROFILE ?= quick
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: reproduce test lint lab constraints
+
+# Every table and figure. Further options of `afa reproduce` go in ARGS.
+reproduce: $(INSTALLED)
+	$(BIN)/afa reproduce --profile $(PROFILE) $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# The path lets JupyterLab's terminals and kernels find `afa` and this Python.
+lab: $(INSTALLED)
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter-lab notebooks/00_start_here.ipynb --ServerApp.root_dir=. $(ARGS)
+
+# Pin what .venv holds now.
+constraints:
+	$(BIN)/python -m pip freeze --exclude-editable | grep -E '^[A-Za-z0-9_.-]+==' > constraints.txt
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@test -x $(BIN)/python || $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Python 3.11 or newer is needed. Name one, as in: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	touch $@

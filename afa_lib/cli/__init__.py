@@ -1,0 +1,19 @@
+"""The `afa` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+
+
+def main() -> None:
+    """Run `afa`. Bad input ends in one line that names the cause, not in a traceback."""
+    from afa_lib.cli.commands import app
+
+    try:
+        app(prog_name="afa")
+    except BrokenPipeError:  # as in `afa list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, OSError) as error:
+        reason = str(error)
+        if isinstance(error, OSError) and error.filename:
+            reason = f"{error.filename}: {error.strerror}"
+        sys.exit(f"afa: error: {' '.join(reason.splitlines())}")

@@ -1,0 +1,146 @@
+"""The subcommands and their options."""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+app = typer.Typer(
+    help="Rerun two papers on learning when feature values cost money, or use their methods on your data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write DIR/figures and DIR/notebooks, and nowhere else.")
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute every fold afresh, and keep none.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Worker processes; by default one a core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run folds on this Dask cluster.")]
+
+
+@app.command(context_settings={"allow_extra_args": True})
+def reproduce(
+    context: typer.Context,
+    profile: Annotated[str, typer.Option(metavar="smoke|quick|paper", help="How much to run.")] = "quick",
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME ...", help="Only these notebooks, folders or outputs.")
+    ] = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="S", help="Seeds all that is random; 0 by default.")
+    ] = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Run the notebooks, and make every table and figure."""
+    from afa_lib.cli.plan import plan_reproduction
+    from afa_lib.cli.runner import run_all
+
+    if context.args and not only:
+        raise ValueError(f"unexpected {context.args[0]!r}: use --profile for a profile, --only for notebooks")
+    settings = _settings(profile=profile, seed=seed, jobs=jobs, scheduler=scheduler, no_cache=no_cache)
+    plans = plan_reproduction([*(only or []), *context.args], settings, out)
+    raise typer.Exit(run_all(plans, side_by_side=jobs != 1))
+
+
+class _TakingPairs(TyperCommand):
+    """Reads `-p NAME VALUE` as `-p NAME=VALUE`: in typer, an option that repeats takes only one word."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words: list[str] = []
+        for word in args:
+            if len(words) > 1 and words[-2] in ("-p", "--parameter") and "=" not in words[-1]:
+                words[-1] += f"={word}"
+            else:
+                words.append(word)
+        return super().parse_args(ctx, words)
+
+
+@app.command(cls=_TakingPairs)
+def run(
+    notebook: Annotated[str, typer.Argument(help="A name from `afa list`, or the path of your own copy.")],
+    parameters: Annotated[
+        list[str] | None,
+        typer.Option("-p", "--parameter", metavar="NAME VALUE", help="Set a parameter."),
+    ] = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Run one notebook, with parameters of your choice."""
+    from afa_lib.cli.plan import plan_run
+    from afa_lib.cli.runner import run_all
+
+    settings = _settings(jobs=jobs, scheduler=scheduler, no_cache=no_cache)
+    given = {}
+    for name, has_value, value in (pair.partition("=") for pair in parameters or []):
+        if not has_value:
+            raise ValueError(f"-p {name} needs a value")
+        given[name] = value
+    plan = plan_run(notebook, given, settings, out)
+    raise typer.Exit(run_all([plan]))
+
+
+@app.command("list")
+def list_notebooks(
+    name: Annotated[
+        str | None, typer.Argument(help="A notebook, folder or output to describe in full.")
+    ] = None,
+) -> None:
+    """Show the notebooks, what each makes, and its parameters."""
+    from afa_lib.experiments.catalogue import bundled_notebooks, select
+
+    for notebook in select(name, bundled_notebooks()) if name else bundled_notebooks():
+        print(f"{notebook.name}: {notebook.title}")
+        if notebook.outputs:
+            print(_listed("makes", list(notebook.outputs)))
+        defaults = {key: f"{key}={p.default!r}".replace(", ", ",") for key, p in notebook.parameters.items()}
+        if name:
+            for key, parameter in notebook.parameters.items():
+                print(f"    {defaults[key]:<28}  {parameter.help}")
+        else:
+            print(_listed("takes", list(defaults.values())))
+
+
+@app.command()
+def init(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="Where the copy goes.")],
+    solutions: Annotated[bool, typer.Option(help="Whether the exercises keep their solutions.")] = True,
+) -> None:
+    """Make a working copy of the notebooks. A file that is already there is never touched."""
+    from afa_lib.cli.working_copy import copy_notebooks
+
+    copied, kept = copy_notebooks(directory, solutions=solutions)
+    print(f"Copied {len(copied)} files to {directory}.")
+    if kept:
+        print(f"Left {len(kept)} that were already there as they are. Delete one to get it afresh.")
+    print(f'Start with: jupyter lab "{directory / "00_start_here.ipynb"}"')
+
+
+if Path(__file__).with_name("suggest.py").exists():
+    from afa_lib.cli.suggest import suggest
+
+    app.command()(suggest)
+
+
+def _settings(*, no_cache: bool, **options: Any) -> dict[str, Any]:
+    """The notebook parameters that the given options stand for."""
+    return {name: v for name, v in options.items() if v is not None} | ({"cache": False} if no_cache else {})
+
+
+def _listed(heading: str, items: list[str]) -> str:
+    return textwrap.fill(
+        " ".join(items),
+        110,
+        initial_indent=f"    {heading}: ",
+        subsequent_indent=" " * 11,
+        break_long_words=False,
+    )
