@@ -62,9 +62,9 @@ def dataset_from(name_or_path: str | Path, target: str = "", costs: str | Path =
 
 def load_pima_layout(path: str | Path) -> Dataset:
     """A reader's own file in the Pima set's layout: eight numeric columns and the class, header optional."""
-    from afa_lib.datasets.grids import read_grid
+    from afa_lib.datasets.grids import read_grids
 
-    rows = [row for row in read_grid(path).rows.values() if row]
+    rows = list(read_grids(path)[0].rows.values())
     if any(len(row) != len(PIMA_LAYOUT_COSTS) + 1 for row in rows):
         raise ValueError(f"{path} must have nine columns: {', '.join(PIMA_LAYOUT_COSTS)} and the class")
     table = pd.DataFrame(rows, columns=[*PIMA_LAYOUT_COSTS, "outcome"]).replace(["", "?", "NA"], np.nan)

@@ -1,0 +1,142 @@
+"""Finding the table on a sheet: its header among titles, and its rows among units, totals and footnotes."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from afa_lib.datasets.cells import BLANKS, Cell, listed, name_key, note, parse_number, text_of
+from afa_lib.datasets.grids import Grid
+
+HEADER_SEARCH_ROWS = 100
+_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|count)\b.*")
+
+
+@dataclass(frozen=True)
+class Table:
+    grid: Grid
+    row_numbers: list[int]
+    columns: dict[str, list[Cell]]  # A first column without a heading is named "".
+
+
+def find_column(name: str, columns: Iterable[str], role: str) -> str:
+    """The column that a user means by ``name``, whatever its letter case."""
+    by_key = {name_key(column): column for column in columns}
+    key = name_key(str(name))
+    if key not in by_key:
+        close = difflib.get_close_matches(key, by_key, n=1)
+        hint = f" (did you mean {by_key[close[0]]!r}?)" if close else ""
+        names = listed(filter(None, by_key.values()), 20)
+        raise ValueError(f"there is no {role} column {name!r}{hint}; the columns are {names}")
+    return by_key[key]
+
+
+def _filled(row: list[Cell]) -> list[Cell]:
+    return [cell for cell in row if cell != ""]
+
+
+def _header(grid: Grid, target: str) -> tuple[bool, int, int]:
+    """Whether the likeliest header names the target, how many names it has, and its row number, negated."""
+    key = name_key(target)
+    return max(
+        # The first cell doesn't count: above row names it is often empty.
+        (len(_filled(row)) > 1 and key in map(name_key, _filled(row)), len(_filled(row[1:])), -number)
+        for number, row in islice(grid.rows.items(), HEADER_SEARCH_ROWS)
+    )
+
+
+def find_table(grids: list[Grid], target: str) -> Table:
+    """The table, on any of the sheets, that has a ``target`` column."""
+    merits = [_header(grid, target)[:2] for grid in grids]
+    grid = grids[merits.index(max(merits))]
+    top = -_header(grid, target)[2]
+    header = [text_of(cell) for cell in grid.rows[top]]
+    if len(_filled(grid.rows[top])) < 2:
+        raise ValueError("there is only one column; separate columns with commas, semicolons or tabs")
+    label = header.index(find_column(target, header, "target"))
+    if merits.count(max(merits)) > 1:
+        note(f"Several sheets have such a table, and {grid.sheet!r} was read. Set `sheet` for another.")
+
+    rows = {n: row for n, row in grid.rows.items() if n > top and row != grid.rows[top]}
+    short = [n for n, row in rows.items() if grid.separator and len(row) < len(_filled(grid.rows[top]))]
+    for number, row in rows.items():
+        if grid.separator and _filled(row[len(header) :]):
+            raise ValueError(
+                f"row {number} has {len(row)} cells but the header has {len(header)}; "
+                f"put quotes around any value that contains {grid.separator!r}"
+            )
+    width = max([len(header), *map(len, rows.values())])
+    header += [""] * (width - len(header))
+    rows = {number: row + [""] * (width - len(row)) for number, row in rows.items()}
+
+    _take_second_header_row(header, rows, label)
+    _drop_footer(rows, label)
+    if not rows:
+        raise ValueError("there is a header but no rows of data")
+    if short := [number for number in short if number in rows]:
+        note(f"Rows with fewer cells than the header were read as ending in blanks: {listed(short)}.")
+    for position, cell in enumerate(grid.rows.get(top - 1, [])[:width]):
+        if position and not header[position]:  # A heading merged over two rows is stored in the upper one.
+            header[position] = text_of(cell)
+    return Table(grid, list(rows), _named_columns(header, rows))
+
+
+def _take_second_header_row(header: list[str], rows: dict[int, list[Cell]], label: int) -> None:
+    """Remove a first row that holds units, or the names under merged group headings."""
+    if len(rows) < 2:
+        return
+    (number, first), *others = islice(rows.items(), 200)
+    if any(map(parse_number, first)):
+        return
+    if first[label] not in BLANKS and any(
+        name_key(row[label]) == name_key(first[label]) for _, row in others
+    ):
+        return
+    words_above_numbers = 0
+    for position, cell in enumerate(first):
+        below = [row[position] for _, row in others if row[position] not in BLANKS]
+        words_above_numbers += cell not in BLANKS and bool(below) and all(map(parse_number, below))
+    completes_header = first[label] == "" and any(
+        c and not n for c, n in zip(first[1:], header[1:], strict=True)
+    )
+    if completes_header:
+        header[:] = [text_of(cell) or name for cell, name in zip(first, header, strict=True)]
+    elif words_above_numbers >= (1 if first[label] in BLANKS else 2):
+        note(f"Row {number} was left out: it looks like units, not data.")
+    else:
+        return
+    del rows[number]
+
+
+def _drop_footer(rows: dict[int, list[Cell]], label: int) -> None:
+    labels = Counter(row[label] for row in rows.values())
+    dropped = []
+    for number, row in reversed(rows.items()):
+        first, *rest = _filled(row) or [""]
+        has_class = row[label] not in BLANKS and labels[row[label]] > 1
+        is_summary = _SUMMARY.fullmatch(text_of(first)) and all(map(parse_number, rest))
+        is_footnote = not rest and " " in text_of(first)
+        if has_class or not (is_summary or is_footnote):
+            break
+        dropped.append(number)
+    for number in dropped:
+        del rows[number]
+    if dropped:
+        note(f"Totals or footnotes below the table were left out: row {listed(sorted(dropped))}.")
+
+
+def _named_columns(header: list[str], rows: dict[int, list[Cell]]) -> dict[str, list[Cell]]:
+    counts = Counter(name_key(name) for name in header if name)
+    if repeated := [name for name in header if name and counts[name_key(name)] > 1]:
+        raise ValueError(
+            f"there are duplicate columns: {listed(dict.fromkeys(repeated))}; rename or delete one"
+        )
+    columns: dict[str, list[Cell]] = {}
+    for position, (name, *cells) in enumerate(zip(header, *rows.values(), strict=True), start=1):
+        if name or (_filled(cells) and not columns):
+            columns[name] = cells
+        elif _filled(cells):
+            note(f"Column {position} was left out: it has no name.")
+    return columns
