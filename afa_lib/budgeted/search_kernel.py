@@ -96,12 +96,8 @@ def best_test(
     loss, spend = np.zeros(total), np.zeros(total)
     for e in range(total):
         loss[e] = np.inf
-    joint, risks, least, mass = (
-        np.zeros((classes, widest)),
-        np.zeros(widest),
-        np.zeros(widest),
-        np.zeros(widest),
-    )
+    joint = np.zeros((classes, widest))
+    risks, least, mass = np.zeros(widest), np.zeros(widest), np.zeros(widest)
     members = np.zeros(len(sizes) + 1, np.int64)
     first = -1
     for s in range(len(sets) - 1, -1, -1):
@@ -128,7 +124,8 @@ def best_test(
             least[e], mass[e] = np.inf, 0.0
         for answer in range(classes):
             for y in range(classes):
-                if (penalty := penalties[answer, y]) > 0:
+                penalty = penalties[answer, y]
+                if penalty > 0:
                     for e in range(entries):
                         risks[e] += penalty * joint[y, e]
             for e in range(entries):
@@ -138,9 +135,8 @@ def best_test(
             first = -1
         for e in range(entries):
             here = unsigned(start + e)
-            stop = least[e] <= loss[here] * (1 + TIE)
-            loss[here] = least[e] if stop else loss[here]
-            spend[here] = mass[e] * costs[s] if stop else spend[here]
+            if least[e] <= loss[here] * (1 + TIE):
+                loss[here], spend[here] = least[e], mass[e] * costs[s]
 
         # Report to each set that is one test short of this one.
         inner = 1
