@@ -7,6 +7,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from afa_lib.cli.suggest import suggest
+
 app = typer.Typer(
     help="Rerun two papers on learning when feature values cost money, or use their methods on your data.",
     no_args_is_help=True,
@@ -125,10 +127,7 @@ def init(
     print(f'Start with: jupyter lab "{directory / "00_start_here.ipynb"}"')
 
 
-if Path(__file__).with_name("suggest.py").exists():
-    from afa_lib.cli.suggest import suggest
-
-    app.command()(suggest)
+app.command()(suggest)
 
 
 def _settings(*, no_cache: bool, **options: Any) -> dict[str, Any]:

@@ -11,8 +11,10 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from pickle import PickleError
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
@@ -40,7 +42,7 @@ def fingerprint(value: Any) -> str:
     try:
         for token in _tokens(value, ()):
             digest.update(b"%d:%b" % (len(token), token))
-    except (TypeError, ValueError, RuntimeError, NotImplementedError) as error:
+    except (TypeError, ValueError, RuntimeError, AttributeError, ImportError, PickleError) as error:
         raise NoFingerprint(str(error)) from error
     return digest.hexdigest()
 
@@ -118,19 +120,19 @@ def _definition(value: FunctionType | type) -> list[Any]:
         return [value.__module__, value.__qualname__, release, value.__code__, bound]
     if _release(value.__globals__.get("__name__")):  # a library's wrapper around the user's function
         return [value.__code__, bound]
-    names = sorted(set(_global_names(value.__code__)) & set(value.__globals__))
-    return [value.__name__, value.__code__, bound, vars(value), {n: value.__globals__[n] for n in names}]
+    names = _names_in(value.__code__, "LOAD_GLOBAL", "LOAD_NAME") & set(value.__globals__)
+    used = {name: value.__globals__[name] for name in sorted(names)}
+    imported = [import_module(name) for name in sorted(_names_in(value.__code__, "IMPORT_NAME"))]
+    return [value.__name__, value.__code__, bound, vars(value), used, imported]
 
 
 def _slots(owner: type) -> Iterable[str]:
     return vars(owner).get("__slots__", ())
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from (i.argval for i in dis.get_instructions(code) if i.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+def _names_in(code: CodeType, *operations: str) -> set[str]:
+    names = {step.argval for step in dis.get_instructions(code) if step.opname in operations}
+    return names.union(*(_names_in(c, *operations) for c in code.co_consts if isinstance(c, CodeType)))
 
 
 def _release(module: str | None) -> str:

@@ -92,9 +92,7 @@ def read_result(folder: Path | str, name: str, *, profile: str | None = None) ->
     elif profile not in (None, entry["profile"]):
         problem = f"was made at the {entry['profile']} profile"
     else:
-        return pd.read_csv(
-            io.BytesIO(content), keep_default_na=False, na_values=[""], float_precision="round_trip"
-        )
+        return pd.read_csv(io.BytesIO(content), keep_default_na=False, na_values=[""])
     raise UnusableResult(f"{file} {problem}; run `{command_for(folder, name, profile=profile)}`")
 
 

@@ -90,8 +90,10 @@ def _like(default: Any, value: Any) -> Any:
             raise TypeError
         return str(value)
     if isinstance(default, list | tuple):
-        if isinstance(value, str):
-            value = yaml.load(value if value.lstrip().startswith("[") else f"[{value}]", yaml.BaseLoader)
+        if isinstance(value, str) and value.lstrip().startswith("["):
+            value = yaml.load(value, yaml.BaseLoader)
+        elif isinstance(value, str):
+            value = [item.strip() for item in value.split(",") if item.strip()]
         items = value if isinstance(value, list | tuple | range) else [value]
         example = next((item for item in default if isinstance(item, float)), default[0] if default else None)
         return type(default)(_like(example, item) for item in items)

@@ -5,8 +5,9 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache as once
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -23,6 +24,10 @@ Finished = Generator[tuple[int, Any], None, None]  # positions and results, in a
 
 # Workers take seconds to start. With jobs=-1, this process works alone for so long before it hires any.
 _SECONDS_ALONE = 2.0
+_SECONDS_TO_CONNECT = 10.0
+_OTHER_CODE = (
+    "a worker runs other versions of afa_lib or its packages, so its folds are not cached: restart it"
+)
 _workers_started = False
 
 
@@ -44,23 +49,35 @@ def run_folds(
     if isinstance(jobs, bool) or not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of processes, or -1 for every core, not {jobs!r}")
     waiting: Tasks = dict(enumerate(tasks))
-    keys = _keys(function, waiting, [code] if isinstance(code, str) else code) if cache else {}
+    modules = [code] if isinstance(code, str) else list(code)
+    if str(getattr(function, "__module__", "")).startswith("afa_lib."):
+        modules.append(function.__module__)
+    keys = _keys(function, waiting, modules) if cache else {}
     results = {}
     for position, key in keys.items():
-        try:
+        with suppress(KeyError):
             results[position] = kept_folds.load(key)
-        except KeyError:
-            continue
-        del waiting[position]
+            del waiting[position]
+    signed = partial(_signed, function, modules if keys else None)
     with counting(label, total=len(results) + len(waiting), kept=len(results)) as advance:
-        finished = _on_cluster(function, waiting, scheduler) if scheduler else _here(function, waiting, jobs)
+        finished = _on_cluster(signed, waiting, scheduler) if scheduler else _here(signed, waiting, jobs)
         with closing(finished):
-            for position, result in finished:
-                if keys:
+            for position, (result, signature) in finished:
+                if keys and signature == source_fingerprint(modules):
                     kept_folds.store(keys[position], result)
+                elif keys:
+                    warnings.warn(_OTHER_CODE, stacklevel=2)
                 results[position] = result
                 advance()
     return [results[position] for position in sorted(results)]
+
+
+def _signed(function: Callable[..., Any], modules: list[str] | None, *task: Any) -> tuple[Any, str]:
+    """The task's result, and which version of the code made it."""
+    signature = ""
+    with suppress(NoFingerprint):
+        signature = "" if modules is None else source_fingerprint(modules)
+    return function(*task), signature
 
 
 def _keys(function: Callable[..., Any], tasks: Tasks, code: Iterable[str]) -> dict[int, str]:
@@ -120,7 +137,7 @@ def connect(scheduler: str) -> Any:
     except ImportError:
         raise ValueError('a scheduler needs Dask: in the checkout, run pip install ".[dask]"') from None
     try:
-        return Client(scheduler, timeout=10, set_as_default=False)
+        return Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ConnectionError(f"no Dask scheduler answers at {scheduler}: {error}") from None
 

@@ -1,0 +1,116 @@
+"""What `afa` does without starting a kernel."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from afa_lib.cli import main
+from afa_lib.cli.plan import plan_reproduction, plan_run
+from afa_lib.cli.runner import _MEASURING_TIME, stages
+from afa_lib.resources import NOTEBOOKS, ROOT
+
+
+@pytest.fixture
+def afa(monkeypatch, capsys, tmp_path):
+    """Returns the exit status (a message, for an error) and what was printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def afa(*words):
+        monkeypatch.setattr(sys, "argv", ["afa", *words])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, capsys.readouterr().out
+
+    return afa
+
+
+def test_help_loads_no_scientific_package():
+    script = "import sys, afa_lib.cli.commands; print({'numpy', 'pandas', 'papermill'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_list_shows_what_each_notebook_makes_and_takes(afa):
+    status, listing = afa("list")
+    assert status == 0 and listing.startswith("00_start_here")
+    for output in [
+        "melville_figure1",
+        "melville_selection_time",
+        "kapoor_table1",
+        "kapoor_figure3",
+        "claims",
+    ]:
+        assert output in listing
+    assert "smoke, quick or paper" in afa("list", "kapoor_figure1")[1]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("run kapoor_figure1 -p sede 1", "did you mean seed"),
+        ("run kapoor_figure1 -p seed one", "must be a whole number"),
+        ("run kapoor_figure1 -p datasets irsi", "irsi"),
+        ("run kapoor_figure1 -p seed", "needs a value"),
+        ("run 1_problem", "melville/1_problem or kapoor/1_problem"),
+        ("run kapor_figure1", "did you mean kapoor_figure1"),
+        ("run notes.txt", "not a Jupyter notebook"),
+        ("reproduce --profile full", "one of smoke, quick, paper"),
+        ("reproduce paper", "use --profile"),
+        ("reproduce --jobs 0", "jobs must be"),
+        ("reproduce --only kapoor nothing", "'nothing'"),
+        ("reproduce --out notes.txt/out", "cannot write to"),
+        ("init notes.txt", "not a folder"),
+    ],
+)
+def test_bad_input_is_one_line_before_anything_runs(afa, command, message):
+    Path("notes.txt").write_text("hello")
+    status, printed = afa(*command.split())
+    assert status.startswith("afa: error: ") and message in status and "\n" not in status
+    assert printed == ""
+
+
+def test_only_takes_names_folders_and_outputs_and_keeps_the_order():
+    plans = plan_reproduction(
+        ["scorecard", "kapoor_table1", "beyond/", "melville/3a_figure1.ipynb"], {}, None
+    )
+    names = [plan.notebook.name for plan in plans]
+    assert names[:2] == ["melville/3a_figure1", "kapoor/3b_table1"] and names[-1] == "99_scorecard"
+    assert len(names[2:-1]) == len(list(NOTEBOOKS.glob("beyond/*.ipynb")))
+
+
+@pytest.mark.parametrize("profile", ["smoke", "paper"])
+def test_what_measures_time_runs_alone_and_the_scorecard_last(profile):
+    plans = plan_reproduction([], {"profile": profile}, None)
+    groups = [[plan.notebook.name for plan in stage] for stage in stages(plans)]
+    assert sorted(sum(groups, [])) == sorted(plan.notebook.name for plan in plans)
+    assert all([name] in groups for name in _MEASURING_TIME) and groups[-1] == ["99_scorecard"]
+
+
+@pytest.mark.parametrize(
+    ("given", "folder"),
+    [({}, "."), ({"jobs": "1"}, "."), ({"seed": "1"}, "runs/paper"), ({"datasets": "iris"}, "runs/paper")],
+)
+def test_an_altered_paper_run_leaves_the_published_results_alone(given, folder):
+    assert plan_run("kapoor_figure1", {"profile": "paper"} | given, {}, None).output == ROOT / folder
+
+
+def test_init_copies_everything_and_never_overwrites(afa):
+    afa("init", "course")
+    assert len(list(Path("course").rglob("*.ipynb"))) == len(plan_reproduction([], {}, None))
+    Path("course/00_start_here.ipynb").write_text("my work")
+    Path("course/kapoor/2a_model.ipynb").unlink()
+    assert "Copied 1 " in afa("init", "course", "--no-solutions")[1]
+    assert Path("course/00_start_here.ipynb").read_text() == "my work"
+    plan = plan_run("course/kapoor/2a_model.ipynb", {"profile": "paper"}, {}, None)
+    assert (plan.notebook.name, plan.output) == ("kapoor/2a_model", Path("course/runs/paper").resolve())
+
+
+def test_init_can_leave_the_solutions_out(afa):
+    afa("init", "course", "--no-solutions")
+    cells = [
+        cell for path in Path("course").rglob("*.ipynb") for cell in json.loads(path.read_bytes())["cells"]
+    ]
+    assert any("exercise" in cell["metadata"].get("tags", []) for cell in cells)
+    assert not any("<summary>Solution" in "".join(cell["source"]) for cell in cells)

@@ -1,0 +1,150 @@
+"""`afa run` as a user meets it: a real process, a real kernel, and a small notebook of the test's own."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import nbformat
+import psutil
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from afa_lib.experiments.manifest import read_manifest, read_result
+
+PARAMETERS = """
+profile = "quick"
+seed = 0
+out_dir = ""
+jobs = 1
+cache = True
+sizes = [1]
+name = "beyond_toy"
+"""
+CELLS = [
+    """
+import os, pathlib, sys, time
+import matplotlib.pyplot as plt
+import pandas as pd
+from afa_lib.display.session import start
+from afa_lib.display.widgets import explore
+from afa_lib.experiments.runs import run_folds
+run = start("toy", globals())
+""",
+    """
+def fold(number, seed):
+    while number >= 3 and os.path.exists("hold"):
+        time.sleep(0.05)
+    with open("calls", "a") as log:
+        print(number, file=log)
+    return number + seed
+
+values = run_folds(fold, [(number, seed) for number in range(6)], code=[], **run.execution)
+run.save_table(pd.DataFrame({"value": values}), name)
+""",
+    """
+assert not os.path.exists("broken"), "the toy broke"
+print("noise", file=sys.stderr)
+print(sizes, run.figures, sys.prefix == os.environ["EXPECTED_PREFIX"])
+""",
+    'explore(lambda size: [plt.figure(figsize=(1, 1)), f"size is {size}"], size=[4, 5])',
+]
+
+
+@pytest.fixture
+def launch(tmp_path):
+    cells = [new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}), *map(new_code_cell, CELLS)]
+    kernel = {"name": "someone-elses", "display_name": "Theirs", "language": "python"}
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), tmp_path / "toy.ipynb")
+    started = []
+
+    def launch(*words):
+        command = [sys.executable, "-m", "afa_lib.cli", "run", "toy.ipynb", "--out", "out", *words]
+        started.append(
+            subprocess.Popen(
+                command,
+                cwd=tmp_path,
+                env=os.environ | {"EXPECTED_PREFIX": sys.prefix},
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                # A test run in the background inherits an ignored Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
+        )
+        return started[-1]
+
+    yield launch
+    for process in started:
+        process.kill()
+
+
+def finish(process, status=0):
+    printed = process.communicate(timeout=300)[0]
+    assert process.returncode == status, printed
+    return printed
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_stored_notebook_is_clean_and_a_later_failure_leaves_all_as_it_was(launch, tmp_path):
+    finish(launch("-p", "sizes", "[5,6]"))
+    text = (tmp_path / "out/notebooks/toy.ipynb").read_text()
+    for unwanted in ["injected", "papermill", "widget-", "iopub", '"stderr"', str(tmp_path)]:
+        assert unwanted not in text
+    cells = nbformat.reads(text, 4).cells
+    assert [cell.execution_count for cell in cells] == [1, 2, 3, 4, 5]
+    assert cells[1].outputs[0].text.startswith("Profile: quick")
+    assert [output.text for output in cells[3].outputs] == ["[5, 6] ./figures True\n"]
+    settings, picture, words = (output.data for output in cells[4].outputs)
+    assert (
+        "size = 4" in settings["text/plain"] and picture["image/png"] and words["text/plain"] == "size is 4"
+    )
+
+    def outputs():
+        return {
+            path: path.read_bytes() for path in tmp_path.glob("out/*/*.*") if path.parent.name != "failed"
+        }
+
+    before = outputs()
+    (tmp_path / "broken").touch()
+    printed = finish(launch("-p", "seed", "9"), status=1)
+    assert "toy failed in cell 4: AssertionError: the toy broke" in printed and "Traceback" not in printed
+    assert outputs() == before and len(before) == 3
+    assert '"traceback"' in (tmp_path / "out/failed/toy.ipynb").read_text()
+
+
+@pytest.mark.parametrize(("stop", "status", "jobs"), [("SIGKILL", -9, "2"), ("SIGINT", 130, "1")])
+def test_a_stopped_run_leaves_no_process_and_goes_on_where_it_stopped(launch, tmp_path, stop, status, jobs):
+    (tmp_path / "hold").touch()
+    process = launch("--jobs", jobs)
+    wait_until(lambda: len(list(tmp_path.glob("out/.cache/*/[0-9a-f]*"))) == 3)
+    helpers = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(getattr(signal, stop))
+    assert "Traceback" not in finish(process, status)
+    wait_until(lambda: all(map(has_ended, helpers)))
+    (tmp_path / "hold").unlink()
+    finish(launch("--jobs", "1"))
+    assert sorted((tmp_path / "calls").read_text().split()) == list("012345")
+    assert list(read_result(tmp_path / "out/figures", "beyond_toy")["value"]) == list(range(6))
+
+
+def test_two_runs_at_once_share_a_cache_and_a_manifest(launch, tmp_path):
+    for process in [launch("-p", "name", "first"), launch("-p", "name", "second")]:
+        finish(process)
+    figures = tmp_path / "out/figures"
+    assert list(read_manifest(figures)) == ["first", "second"]
+    assert all(list(read_result(figures, name)["value"]) == list(range(6)) for name in ["first", "second"])

@@ -1,0 +1,59 @@
+"""Every notebook, run once at the smoke profile, with its exercises first blank and then solved."""
+
+import dataclasses
+import re
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell
+
+from afa_lib.cli.execution import Execution
+from afa_lib.cli.plan import plan_run
+from afa_lib.display.exercises import NOT_YET, PASSED
+from afa_lib.experiments.catalogue import bundled_notebooks
+
+# One worker takes them in order, so that the scorecard finds the others' results.
+pytestmark = pytest.mark.xdist_group("notebooks")
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    return tmp_path_factory.mktemp("smoke")
+
+
+def tagged(notebook, tag):
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
+
+
+def printed(cell):
+    return "".join(output.get("text", "") for output in cell.outputs)
+
+
+def with_solutions_appended(path):
+    """What a student does: Run All, then fill in each blank and run its check again."""
+    notebook = nbformat.read(path, 4)
+    cells = zip(*(tagged(notebook, tag) for tag in ("exercise", "check", "solution")), strict=True)
+    for _, check, solution in list(cells):
+        [code] = re.findall(r"```python\n(.*?)```", solution.source, re.S)
+        notebook.cells += [new_code_cell(code), new_code_cell(check.source, metadata={"tags": ["solved"]})]
+    return notebook
+
+
+@pytest.mark.parametrize("notebook", bundled_notebooks(), ids=lambda notebook: notebook.name)
+def test_notebook(notebook, out, tmp_path, monkeypatch):
+    nbformat.write(with_solutions_appended(notebook.path), copy := tmp_path / "solved.ipynb")
+    monkeypatch.chdir(tmp_path)
+    plan = plan_run(str(notebook.path), {"profile": "smoke"}, {"jobs": 1}, out)
+    execution = Execution(dataclasses.replace(plan, notebook=dataclasses.replace(notebook, path=copy))).run()
+    assert not execution.failure, execution.failure
+    assert sorted(execution.made) == sorted(notebook.outputs), "`afa list` must name what it makes"
+    assert list(tmp_path.iterdir()) == [copy], "a notebook writes only to its output folder"
+
+    stored = nbformat.read(out / "notebooks" / f"{notebook.name}.ipynb", 4)
+    assert printed(next(cell for cell in stored.cells if cell.get("outputs"))).startswith("Profile: smoke")
+    for cell in tagged(stored, "check"):
+        assert NOT_YET in printed(cell) and PASSED not in printed(cell), f"the blank passes: {cell.source}"
+    for cell in tagged(stored, "solved"):
+        assert PASSED in printed(cell) and NOT_YET not in printed(cell), f"the solution fails: {cell.source}"
+    for cell in tagged(stored, "widget"):
+        assert len(cell.outputs) > 1, f"the widget leaves nothing to read: {cell.source}"

@@ -1,0 +1,87 @@
+"""The notebooks and pages as they are committed."""
+
+import hashlib
+import re
+from urllib.parse import unquote
+
+import nbformat
+import pytest
+
+from afa_lib.experiments.catalogue import bundled_notebooks
+from afa_lib.experiments.manifest import read_manifest
+from afa_lib.resources import NOTEBOOKS, ROOT
+
+ALL = bundled_notebooks()
+each_notebook = pytest.mark.parametrize("notebook", ALL, ids=lambda notebook: notebook.name)
+
+
+def linked_files(markdown, folder):
+    prose = re.sub(r"```.*?```|`[^`\n]*`|\$\$.*?\$\$", "", markdown, flags=re.S)
+    targets = re.findall(r"\]\(([^)#\s]+)[^)]*\)", prose)
+    return {(folder / unquote(target)).resolve() for target in targets if not re.match(r"\w+:", target)}
+
+
+def links_of(notebook):
+    cells = nbformat.read(notebook.path, 4).cells
+    return linked_files("\n".join(c.source for c in cells if c.cell_type == "markdown"), notebook.path.parent)
+
+
+@each_notebook
+def test_links_resolve_in_a_working_copy_and_lead_to_the_neighbours(notebook):
+    links, position = links_of(notebook), ALL.index(notebook)
+    assert [link for link in links if not (link.exists() and link.is_relative_to(NOTEBOOKS))] == []
+    neighbours = {other.path for other in [ALL[0], *ALL[max(position - 1, 0) : position + 2]]}
+    assert neighbours - links - {notebook.path} == set()
+
+
+def test_the_start_page_leads_to_every_notebook():
+    assert {notebook.path for notebook in ALL[1:]} - links_of(ALL[0]) == set()
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_a_pages_links_resolve(page):
+    assert [link for link in linked_files(page.read_text("utf-8"), page.parent) if not link.exists()] == []
+
+
+@each_notebook
+def test_parameters_come_first_are_explained_and_default_to_quick(notebook):
+    code = [cell for cell in nbformat.read(notebook.path, 4).cells if cell.cell_type == "code"]
+    assert [cell for cell in code if "parameters" in cell.metadata.get("tags", [])] == code[:1]
+    assert [line.count("=") for line in code[0].source.splitlines()] == [1] * len(notebook.parameters)
+    assert all(parameter.help for parameter in notebook.parameters.values())
+    assert [notebook.parameters[name].default for name in ("profile", "seed", "out_dir")] == ["quick", 0, ""]
+    assert f'start("{notebook.name}", globals())' in "".join(cell.source for cell in code)
+
+
+@each_notebook
+def test_it_is_stored_clean_and_small(notebook):
+    text = notebook.path.read_text("utf-8")
+    stored = nbformat.reads(text, 4)
+    nbformat.validate(stored)
+    assert len(text) < 1_000_000
+    assert (
+        set(stored.metadata) <= {"kernelspec", "language_info"}
+        and stored.metadata.kernelspec.name == "python3"
+    )
+    assert not re.search(
+        r'injected-parameters|"papermill"|vnd\.jupyter\.widget|"iopub\.|"stderr"|"traceback"', text
+    )
+    outputs = [output for cell in stored.cells for output in cell.get("outputs", [])]
+    words = " ".join(output.get("text") or output.data.get("text/plain", "") for output in outputs)
+    assert not re.search(r"(?<![\w.])/(home|root|tmp|work|Users)/", words)
+    assert not outputs or words.startswith("Profile: paper")
+
+
+def test_no_two_notebooks_make_the_same_output():
+    outputs = [output for notebook in ALL for output in notebook.outputs]
+    assert len(set(outputs)) == len(outputs)
+
+
+def test_the_committed_figures_are_those_of_their_manifest():
+    entries = read_manifest(ROOT / "figures").values()
+    files = [path for path in ROOT.glob("figures/*.*") if path.suffix in (".csv", ".png", ".pdf")]
+    listed = {file: checksum for entry in entries for file, checksum in entry["files"].items()}
+    assert {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files} == listed
+    assert all(entry["profile"] == "paper" and not entry["tweaked"] for entry in entries)
