@@ -39,10 +39,7 @@ class Learner:
         """M = L(T), as a function from codes to a probability for each of the table's classes."""
         table = self.table
         if self.is_c45:
-            laplace = self.classifier.laplace
-            return fit_tree(
-                codes, table.labels, table.schema.sizes, len(table.classes), laplace=laplace
-            ).predict_proba
+            return fit_tree(table.coded._replace(codes=codes), laplace=self.classifier.laplace).predict_proba
         model = self.model(codes)
 
         def probabilities(cases: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from afa_lib.c45.tree import CodedTable
 from afa_lib.datasets.encoding import Schema, as_frame, encode_labels
 from afa_lib.datasets.prices import feature_prices
 
@@ -41,6 +42,10 @@ class Table:
         """A copy of some rows."""
         by_row = ("index", "codes", "labels", "prices", "available")
         return replace(self, **{name: getattr(self, name)[rows] for name in by_row})
+
+    @property
+    def coded(self) -> CodedTable:
+        return CodedTable(self.codes, self.labels, self.schema.sizes, len(self.classes))
 
     def frame(self) -> pd.DataFrame:
         return self.schema.decode(self.codes, self.index)

@@ -10,7 +10,7 @@ import pandas as pd
 from afa_lib.acquisition.learners import Learner
 from afa_lib.acquisition.metrics import Metric, metric_from
 from afa_lib.acquisition.table import Table
-from afa_lib.c45.tree import fit_tree, refit_changes
+from afa_lib.c45.tree import CodedTable, fit_tree, refit_changes
 from afa_lib.datasets.encoding import Schema
 from afa_lib.datasets.numeric import as_nominal, binned, quantile_cuts
 
@@ -108,7 +108,7 @@ def value_probabilities(table: Table, feature: int, rows: np.ndarray) -> np.ndar
     labels = np.where(table.labels < 0, np.nan, table.labels)
     predictors = np.column_stack([np.delete(table.codes, feature, axis=1), labels])
     sizes = np.append(np.delete(sizes, feature), len(table.classes))
-    model = fit_tree(predictors, np.nan_to_num(column, nan=-1).astype(np.int64), sizes, count)
+    model = fit_tree(CodedTable(predictors, np.nan_to_num(column, nan=-1).astype(np.int64), sizes, count))
     return model.predict_proba(predictors[rows])
 
 
@@ -118,9 +118,8 @@ def score_changes(
     """A(F, F[i, j] = V_k) - A(F) for each hypothetical value: the numerator of Eq. 2."""
     table = learner.table
     if learner.is_c45 and isinstance(metric, str):
-        coded = table.codes, table.labels, table.schema.sizes, len(table.classes)
         return refit_changes(
-            *coded, rows, features, values, metric=metric, laplace=learner.classifier.laplace
+            table.coded, rows, features, values, metric=metric, laplace=learner.classifier.laplace
         )
 
     codes, labelled, measure = table.codes.copy(), table.labels >= 0, metric_from(metric)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from afa_lib.c45.tree import fit_tree
+from afa_lib.c45.tree import CodedTable, fit_tree
 from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame
 
 
@@ -27,7 +27,9 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = encode_labels(y, len(frame))
         self.schema_ = Schema.of(frame)
         codes = self.schema_.encode(frame)
-        self.tree_ = fit_tree(codes, labels, self.schema_.sizes, len(self.classes_), laplace=self.laplace)
+        self.tree_ = fit_tree(
+            CodedTable(codes, labels, self.schema_.sizes, len(self.classes_)), laplace=self.laplace
+        )
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 """C4.5 on integer codes, as plain functions: fit a tree, predict, and score one-cell refits exactly."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,21 +38,25 @@ class Tree:
         return np.where(out > top - predict.TIE, top, out)  # so that argmax gives a tie to the first class
 
 
-def fit_tree(
-    codes: np.ndarray, labels: np.ndarray, sizes: np.ndarray, classes: int, *, laplace: bool = True
-) -> Tree:
-    """Fit C4.5 with J48's defaults. ``sizes`` is 0 for a numeric column; a label of -1 is unknown."""
+class CodedTable(NamedTuple):
+    """A training set. ``codes`` is NaN where unknown, a label is -1 if unknown, a size is 0 if numeric."""
+
+    codes: np.ndarray
+    labels: np.ndarray
+    sizes: np.ndarray
+    classes: int
+
+
+def fit_tree(table: CodedTable, *, laplace: bool = True) -> Tree:
+    """Fit C4.5 with J48's defaults."""
     none = np.empty(0, dtype=np.int64)
-    work, _ = _run(codes, labels, sizes, classes, none, none, np.empty(0), "accuracy", laplace)
+    work, _ = _run(table, (table.labels >= 0).astype(float), none, none, np.empty(0), "accuracy", laplace)
     count = work.used[0]["nodes"]
-    return Tree(work.nodes[:count].copy(), work.counts[:count].copy(), sizes, laplace)
+    return Tree(work.nodes[:count].copy(), work.counts[:count].copy(), table.sizes, laplace)
 
 
 def refit_changes(
-    codes: np.ndarray,
-    labels: np.ndarray,
-    sizes: np.ndarray,
-    classes: int,
+    table: CodedTable,
     rows: np.ndarray,
     features: np.ndarray,
     values: np.ndarray,
@@ -64,23 +69,29 @@ def refit_changes(
     Each cell must be unknown and in a labelled row. A numeric value must already occur in its column: a
     new one could move thresholds in parts of the tree that the row never reaches.
     """
+    codes, labels = table.codes, table.labels
     if not np.isnan(codes[rows, features]).all() or (labels[rows] < 0).any():
         raise ValueError("only an unknown cell of a labelled row can be given a hypothetical value")
-    # Identical rows give identical answers, and in a mostly blank table there are many.
-    whole_rows = np.ascontiguousarray(np.column_stack([np.nan_to_num(codes, nan=np.inf), labels]))
-    _, twin = np.unique(whole_rows.view(f"V{8 * whole_rows.shape[1]}").ravel(), return_inverse=True)
+    # A mostly blank table has many identical rows. The first of each kind answers the queries of them all,
+    # and the others become one heavier row.
+    whole_rows = np.ascontiguousarray(np.column_stack([np.where(np.isnan(codes), np.inf, codes), labels]))
+    as_bytes = whole_rows.view(f"V{8 * whole_rows.shape[1]}").ravel()
+    _, firsts, kinds = np.unique(as_bytes, return_index=True, return_inverse=True)
+    rows, groups = firsts[kinds[rows]], 2 * kinds
+    groups[rows] += 1
+    _, leaders, copies = np.unique(groups, return_index=True, return_counts=True)
+    weights = np.bincount(leaders, copies * (labels[leaders] >= 0), minlength=len(codes))
+
     distinct_values, value_codes = np.unique(values, return_inverse=True)
-    keys = (features * len(distinct_values) + value_codes) * len(codes) + twin[rows]
-    _, first, repeats = np.unique(keys, return_index=True, return_inverse=True)
-    cells = rows[first].astype(np.int64), features[first].astype(np.int64), values[first].astype(float)
-    return _run(codes, labels, sizes, classes, *cells, metric, laplace)[1][repeats]
+    keys = (features * len(distinct_values) + value_codes) * len(codes) + rows
+    _, asked, answers = np.unique(keys, return_index=True, return_inverse=True)
+    cells = rows[asked], features[asked].astype(np.int64), values[asked].astype(float)
+    return _run(table, weights, *cells, metric, laplace)[1][answers]
 
 
 def _run(
-    codes: np.ndarray,
-    labels: np.ndarray,
-    sizes: np.ndarray,
-    classes: int,
+    table: CodedTable,
+    weights: np.ndarray,
     rows: np.ndarray,
     features: np.ndarray,
     values: np.ndarray,
@@ -88,22 +99,18 @@ def _run(
     laplace: bool,
 ) -> tuple[Work, np.ndarray]:
     # Gain favours a feature with very many values, so such features stay out of the average gain.
-    averaged = sizes < 0.3 * len(codes) - 1e-6
+    averaged = table.sizes < 0.3 * len(weights) - 1e-6
     if not averaged.any():
         averaged[:] = True
-    if sizes.all():  # unlabelled rows matter only to where a numeric threshold lands
-        rows = (np.cumsum(labels >= 0) - 1)[rows]
-        codes, labels = codes[labels >= 0], labels[labels >= 0]
-    count = len(codes)
-    room = {
-        "nodes": 4 * count + 64,
-        "tables": count // 2 + 16 if len(rows) else 64,
-        "frames": 64,
-        "stack": 8 * count,
-    }
+    if table.sizes.all():  # rows without weight matter only to where a numeric threshold lands
+        kept = weights > 0
+        table = table._replace(codes=table.codes[kept], labels=table.labels[kept])
+        rows, weights = (np.cumsum(kept, dtype=np.int64) - 1)[rows], weights[kept]
+    count = int(weights.sum())
+    tables = count // 4 + 64 if len(rows) else 64
+    room = {"nodes": 3 * count + 64, "tables": tables, "frames": 64, "stack": 8 * len(weights)}
     while True:
-        data = _index(codes, labels, sizes, classes, averaged)
-        work, changes = _workspace(labels, sizes, classes, room), np.zeros(len(rows))
+        data, work, changes = _index(table, averaged), _workspace(table, weights, room), np.zeros(len(rows))
         try:
             fit_and_refit(
                 data, work, rows, features, values, COMPILED_METRICS[metric], float(laplace), changes
@@ -114,30 +121,38 @@ def _run(
             return work, changes
 
 
-def _index(
-    codes: np.ndarray, labels: np.ndarray, sizes: np.ndarray, classes: int, averaged: np.ndarray
-) -> Data:
+def _bits(flags: np.ndarray) -> np.ndarray:
+    """Flags along the last axis, 64 to a word."""
+    padded = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64) * 64), dtype=bool)
+    padded[..., : flags.shape[-1]] = flags
+    return np.packbits(padded, axis=-1, bitorder="little").view("<u8")
+
+
+def _index(table: CodedTable, averaged: np.ndarray) -> Data:
+    codes, labels, sizes, classes = table
     x = np.array(codes.T, dtype=float, order="C")
-    order = np.argsort(x, axis=1, kind="stable")
+    known, sorted_rows = ~np.isnan(x), np.empty(x.shape, dtype=np.uint32)
+    sorted_rows[sizes == 0] = np.argsort(x[sizes == 0], axis=1, kind="stable")
     return Data(
         x=x,
         labels=np.maximum(labels, 0).astype(np.uint32),
         sizes=np.array(sizes, dtype=np.int64),
         offsets=(np.cumsum(sizes, dtype=np.int64) - sizes) * classes,
         averaged=averaged,
-        known=(~np.isnan(x)).sum(axis=1, dtype=np.int64),
-        column_rows=order.astype(np.uint32),
-        column_values=np.take_along_axis(x, order, axis=1),
+        known=known.sum(axis=1, dtype=np.int64),
+        known_bits=_bits(known),
+        sorted_rows=sorted_rows,
         row_known=np.zeros(len(codes), dtype=np.uint32),
         row_slots=np.empty(codes.shape, dtype=np.uint32),
     )
 
 
-def _workspace(labels: np.ndarray, sizes: np.ndarray, classes: int, room: dict[str, int]) -> Work:
+def _workspace(table: CodedTable, weights: np.ndarray, room: dict[str, int]) -> Work:
+    _, labels, sizes, classes = table
     slots = max(int(sizes.sum()) * classes, 1)
     if 8 * slots * room["tables"] > MAX_TABLE_BYTES:
         raise ValueError(
-            f"C4.5 would need {8e-9 * slots * room['tables']:.1f} GB to count {sizes.sum()} nominal values by "
+            f"C4.5 needs {8e-9 * slots * room['tables']:.1f} GB to count {sizes.sum()} nominal values by "
             f"{classes} classes (the limit is {MAX_TABLE_BYTES / 1e9} GB); drop id or free-text columns"
         )
     tables, gains = np.empty((room["tables"], slots)), np.empty((room["tables"], len(sizes)))
@@ -152,7 +167,8 @@ def _workspace(labels: np.ndarray, sizes: np.ndarray, classes: int, room: dict[s
         ratios=np.zeros_like(gains),
         thresholds=np.zeros_like(gains),
         frames=np.zeros(room["frames"], dtype=FRAME),
-        weights=(labels >= 0).astype(float),
+        weights=weights.copy(),
+        present=np.tile(_bits(weights > 0), (room["frames"], 1)),
         stack_rows=np.empty(room["stack"], dtype=np.uint32),
         stack_weights=np.empty(room["stack"]),
         stack_branches=np.empty(room["stack"], dtype=np.uint32),

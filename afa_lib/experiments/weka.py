@@ -6,18 +6,10 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-
-class CodedTable(NamedTuple):
-    """A training set as :func:`afa_lib.c45.tree.fit_tree` takes it."""
-
-    codes: np.ndarray
-    labels: np.ndarray
-    sizes: np.ndarray
-    classes: int
+from afa_lib.c45.tree import CodedTable
 
 
 def weka_jar() -> Path | None:

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from afa_lib import load_dataset
-from afa_lib.c45.tree import fit_tree
+from afa_lib.c45.tree import CodedTable, fit_tree
 from afa_lib.datasets.encoding import Schema, encode_labels
-from afa_lib.experiments.weka import CodedTable, j48_probabilities, why_unavailable
+from afa_lib.experiments.weka import j48_probabilities, why_unavailable
 
 SETS = ["vote", "lymph", "audiology", "car", "iris", "glass2", "heart", "breast"]
 SHARES = [0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1.0]
@@ -56,7 +56,7 @@ def test_probabilities_agree_with_j48_on_over_a_thousand_fits():
     differing = [
         (case, gap)
         for case, (table, test), theirs in zip(cases, problems, j48_probabilities(problems), strict=True)
-        if not (gap := np.abs(fit_tree(*table).predict_proba(test) - theirs).max()) <= 1e-9
+        if not (gap := np.abs(fit_tree(table).predict_proba(test) - theirs).max()) <= 1e-9
     ]
     print(f"{len(cases) - len(differing)} of {len(cases)} fits agree")
     assert len(cases) >= 1000
@@ -67,7 +67,7 @@ def test_probabilities_equal_recorded_j48_answers():
     answers = json.loads(RECORDED.read_text())
     for key, (table, test) in recorded_problems().items():
         np.testing.assert_allclose(
-            fit_tree(*table).predict_proba(test), answers[key], atol=1e-9, rtol=0, err_msg=key
+            fit_tree(table).predict_proba(test), answers[key], atol=1e-9, rtol=0, err_msg=key
         )
 
 

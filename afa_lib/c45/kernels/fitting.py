@@ -22,40 +22,45 @@ def add_slot(data: Data, work: Work, row: int, feature: int) -> int:
 def make_root(data: Data, work: Work) -> None:
     for row in range(len(data.labels)):
         if work.weights[row]:
-            work.counts[0, data.labels[row]] += 1
+            work.counts[0, data.labels[row]] += work.weights[row]
             for feature in range(len(data.sizes)):
                 if data.sizes[feature] and not math.isnan(data.x[feature, row]):
-                    work.tables[0, add_slot(data, work, row, feature)] += 1
+                    work.tables[0, add_slot(data, work, row, feature)] += work.weights[row]
     make_leaf(work, 0)
     work.nodes[0].table = 0
     work.used[0].nodes = work.used[0].tables = 1
 
 
 @inlined
-def fill_cell(data: Data, work: Work, row: int, feature: int, value: float) -> int:
-    """Make an unknown cell known; its place in the column's list."""
-    rows, values, at = data.column_rows[feature], data.column_values[feature], data.known[feature]
+def set_cell(data: Data, row: int, feature: int, value: float) -> None:
+    """Turn an unknown cell into a known one, or the reverse."""
     data.x[feature, row] = value
-    data.known[feature] += 1
+    data.known[feature] += -1 if math.isnan(value) else 1
+    data.known_bits[feature, row >> 6] ^= np.uint64(1) << np.uint64(row & 63)
+
+
+@inlined
+def fill_cell(data: Data, work: Work, row: int, feature: int, value: float) -> int:
+    """Make an unknown cell known. For a numeric one, returns its place in the sorted column."""
+    rows, at = data.sorted_rows[feature], data.known[feature]
+    set_cell(data, row, feature, value)
     if data.sizes[feature]:
-        add_slot(data, work, row, feature)
-    else:  # only a numeric column has to stay sorted
-        while at and values[at - 1] > value:
-            rows[at], values[at] = rows[at - 1], values[at - 1]
-            at -= 1
-    rows[at], values[at] = row, value
+        return add_slot(data, work, row, feature)
+    while at and data.x[feature, rows[at - 1]] > value:
+        rows[at] = rows[at - 1]
+        at -= 1
+    rows[at] = row
     return int(at)
 
 
 @inlined
 def clear_cell(data: Data, row: int, feature: int, at: int) -> None:
-    rows, values = data.column_rows[feature], data.column_values[feature]
-    data.x[feature, row] = math.nan
-    data.known[feature] -= 1
+    set_cell(data, row, feature, math.nan)
     if data.sizes[feature]:
         data.row_known[row] -= 1
+        return
     for k in range(at, data.known[feature]):
-        rows[k], values[k] = rows[k + 1], values[k + 1]
+        data.sorted_rows[feature, k] = data.sorted_rows[feature, k + 1]
 
 
 @entry

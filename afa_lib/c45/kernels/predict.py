@@ -116,18 +116,19 @@ def training_score(data: Data, work: Work, metric: int, laplace: float) -> float
     predict_training_rows(data, work, laplace)
     default, corrections, score = work.defaults[0], work.probabilities, 0.0
     for row in range(len(corrections)):
-        label, gained = data.labels[row], 0.0
-        truth = default[label] + corrections[row, label]
+        label, copies, gained = data.labels[row], work.weights[row], 0.0
+        each = 1 / max(copies, 1.0)  # a row that stands for several collected the corrections of them all
+        truth = default[label] + each * corrections[row, label]
         if metric == ACCURACY:
             right = True
             for c in range(len(default)):  # the first class wins a tie
-                right &= default[c] + corrections[row, c] < truth + (-TIE if c < label else TIE)
+                right &= default[c] + each * corrections[row, c] < truth + (-TIE if c < label else TIE)
             gained = 1.0 if right else 0.0
         elif metric == LOG:
             gained = math.log2(max(truth, SMALLEST))
         else:
             for c in range(len(default)):
-                p = max(default[c] + corrections[row, c], 0.0)
+                p = max(default[c] + each * corrections[row, c], 0.0)
                 gained += p * (p - 1 if metric == GINI else math.log2(max(p, SMALLEST)))
-        score += gained * work.weights[row]
+        score += gained * copies
     return score / work.nodes[0].total

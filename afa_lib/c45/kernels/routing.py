@@ -9,10 +9,12 @@ Weights are brought up to date only when something reads them: ``used.levels`` f
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from afa_lib.c45.kernels.storage import NONE, TOLERANCE, Data, OutOfRoom, Work, inlined
 
 MIN_SPLIT = 4.0
+ONE = np.uint64(1)
 
 
 @inlined
@@ -40,14 +42,18 @@ def gather(data: Data, work: Work, depth: int) -> None:
     frame.start = work.frames[depth - 1].end if depth else 0
     if frame.start + data.known[feature] >= len(work.stack_rows):
         raise OutOfRoom("stack")
-    rows, values, size = data.column_rows[feature], data.column_values[feature], data.sizes[feature]
+    values, size = data.x[feature], data.sizes[feature]
+    present, known = work.present[depth], data.known_bits[feature]
     at = np.uint64(frame.start)
-    for k in range(data.known[feature]):
-        weight = work.weights[rows[k]]
-        work.stack_rows[at] = rows[k]
-        work.stack_weights[at] = weight
-        work.stack_branches[at] = branch_of(values[k], size, threshold)
-        at += np.uint64(weight > 0)  # overwriting is faster than a branch that cannot be predicted
+    for word in range(len(present)):
+        bits = present[word] & known[word]
+        while bits:
+            row = np.uint64(64 * word) + trailing_zeros(bits)
+            bits &= bits - ONE
+            work.stack_rows[at] = row
+            work.stack_weights[at] = work.weights[row]
+            work.stack_branches[at] = branch_of(values[row], size, threshold)
+            at += ONE
     frame.end, frame.gathered = at, True
 
 
@@ -61,10 +67,13 @@ def weigh_rows(data: Data, work: Work, depth: int) -> None:
             gather(data, work, level)
         branch = frame.branch
         boost = work.nodes[frame.node].total / work.nodes[frame.first + branch].total
+        above, below, known = work.present[level], work.present[level + 1], data.known_bits[frame.feature]
+        for word in range(len(below)):
+            below[word] = above[word] & ~known[word]
         for k in range(np.uint64(frame.start), np.uint64(frame.end)):
-            work.weights[work.stack_rows[k]] = (
-                work.stack_weights[k] * boost * (work.stack_branches[k] == branch)
-            )
+            row, follows = work.stack_rows[k], work.stack_branches[k] == branch
+            work.weights[row] = work.stack_weights[k] * boost * follows
+            below[np.uint64(row >> 6)] |= np.uint64(follows) << np.uint64(row & 63)
         frame.reweighted = True
     used.levels = depth
 

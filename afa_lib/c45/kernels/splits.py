@@ -66,7 +66,7 @@ def score_nominal(data: Data, work: Work, table: int, feature: int, total: float
 def score_numeric(data: Data, work: Work, table: int, feature: int, total: float) -> None:
     """The best binary cut. The rows' weights must be those of this node."""
     classes = work.counts.shape[1]
-    rows, values, count = data.column_rows[feature], data.column_values[feature], data.known[feature]
+    rows, values, count = data.sorted_rows[feature], data.x[feature], data.known[feature]
     scale = total / work.nodes[0].total
     left, whole = work.scratch[0], work.scratch[1]
     for c in range(classes):
@@ -89,7 +89,7 @@ def score_numeric(data: Data, work: Work, table: int, feature: int, total: float
         weight = work.weights[rows[k]] * scale
         if weight == 0:
             continue
-        if below > least and known - below > least and values[previous] + 1e-5 < values[k]:
+        if below > least and known - below > least and values[rows[previous]] + 1e-5 < values[rows[k]]:
             cuts += 1
             branch_terms = xlogx(below) + xlogx(known - below)
             cell_terms = 0.0
@@ -98,9 +98,9 @@ def score_numeric(data: Data, work: Work, table: int, feature: int, total: float
             gain = gain_from(bits_before - branch_terms + cell_terms, known, total)
             if gain > best + TOLERANCE:
                 best, best_terms, best_at = gain, branch_terms, previous
-                midpoint = (values[previous] + values[k]) / 2
-                if midpoint == values[k]:  # neighbouring floats have nothing between them
-                    midpoint = values[previous]
+                midpoint = (values[rows[previous]] + values[rows[k]]) / 2
+                if midpoint == values[rows[k]]:  # neighbouring floats have nothing between them
+                    midpoint = values[rows[previous]]
         left[data.labels[rows[k]]] += weight
         below += weight
         previous = k
@@ -109,12 +109,12 @@ def score_numeric(data: Data, work: Work, table: int, feature: int, total: float
     best -= math.log(cuts) * BITS / total
     if best < TOLERANCE:
         return
-    threshold = values[best_at]  # a threshold is always a value that the training set has
+    threshold = values[rows[best_at]]  # a threshold is always a value that the training set has
     for k in range(best_at + 1, count):
-        if values[k] - midpoint >= TOLERANCE:
+        if values[rows[k]] - midpoint >= TOLERANCE:
             break
-        if values[k] - threshold > TOLERANCE:
-            threshold = values[k]
+        if values[rows[k]] - threshold > TOLERANCE:
+            threshold = values[rows[k]]
     work.gains[table, feature] = best
     work.ratios[table, feature] = ratio_from(best, best_terms, known, total)
     work.thresholds[table, feature] = threshold

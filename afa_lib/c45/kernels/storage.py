@@ -58,8 +58,8 @@ class Data(NamedTuple):
     offsets: np.ndarray  # [feature] where its value-by-class counts start in a table
     averaged: np.ndarray  # [feature] whether its gain counts towards the average gain
     known: np.ndarray  # [feature] number of known cells
-    column_rows: np.ndarray  # [feature, k] their rows, by rising value
-    column_values: np.ndarray  # [feature, k] their values
+    known_bits: np.ndarray  # [feature, word] a bit for each row, set if the cell is known
+    sorted_rows: np.ndarray  # [feature, k] a numeric feature's known rows, by rising value
     row_known: np.ndarray  # [row] number of known nominal cells
     row_slots: np.ndarray  # [row, k] where each is counted in a table
 
@@ -76,6 +76,7 @@ class Work(NamedTuple):
     thresholds: np.ndarray  # [table, feature]
     frames: np.ndarray
     weights: np.ndarray  # [row] relative weights, see routing.py
+    present: np.ndarray  # [depth, word] a bit for each row, set if it reaches the node at that depth
     stack_rows: np.ndarray  # for each open frame, the rows whose value of its feature is known
     stack_weights: np.ndarray
     stack_branches: np.ndarray

@@ -1,0 +1,133 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from afa_lib import FeatureAcquirer, SampledEU, expected_utilities, load_dataset
+from afa_lib.acquisition.names import POLICIES
+
+HEART = load_dataset("heart")
+WHOLE, Y = HEART.X[:120].rename(index="p{}".format), HEART.y[:120].to_numpy()
+X = WHOLE.mask(np.random.default_rng(0).random(WHOLE.shape) < 0.6)
+
+
+def oracle(row, feature):
+    return WHOLE.at[row, feature]
+
+
+def cells(frame):
+    return list(zip(frame.row, frame.feature, strict=True))
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_the_contract_of_every_policy(policy):
+    costs, labels = HEART.costs / 10, Y.astype(object)
+    labels[:20] = None
+    available = pd.DataFrame(True, X.index, X.columns).assign(thal=False)
+
+    def ask(scale):
+        acquirer = FeatureAcquirer(policy, costs=costs * scale, random_state=3)
+        return acquirer.ask(X, labels, n=12, budget=1.7 * scale, available=available)
+
+    picks = ask(1)
+    assert list(picks.columns) == ["row", "feature", "cost", "score", "tie_break"]
+    assert 0 < len(set(cells(picks))) == len(picks) <= 12
+    assert picks.cost.sum() <= 1.7 + 1e-12
+    assert picks.cost.tolist() == costs[picks.feature].tolist()
+    assert all(pd.isna(X.at[cell]) for cell in cells(picks))
+    assert "thal" not in set(picks.feature) and not set(picks.row) & set(X.index[:20])
+    assert cells(ask(1)) == cells(ask(100)) == cells(picks)
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_every_policy_starts_from_a_blank_table_and_finishes_it(policy):
+    blank = pd.DataFrame(np.nan, X.index[:15], ["age", "cp", "sex"])
+    done = FeatureAcquirer(policy, random_state=0).acquire(blank, Y[:15], oracle)
+    assert done.X_.astype(object).equals(WHOLE.loc[blank.index, blank.columns].astype(object))
+    assert blank.isna().all().all()
+
+
+def test_exhaustive_eu_takes_the_highest_scores_and_flags_ties():
+    picks = FeatureAcquirer("expected_utility", random_state=0).ask(X, Y, n=400)
+    everything = [(X.index[i], X.columns[j]) for i, j in np.argwhere(X.isna().to_numpy())]
+    np.testing.assert_allclose(picks.score, np.sort(expected_utilities(X, Y, everything))[::-1][:400])
+    assert picks.tie_break.tolist() == (picks.score == 0).tolist()
+    assert 0 < picks.tie_break.sum() < 400
+
+
+def test_sampled_eu_scores_alpha_times_the_batch():
+    scored = []
+
+    def counting(state):
+        scores = SampledEU(alpha=3)(state)
+        scored.append(np.isfinite(scores).sum())
+        return scores
+
+    FeatureAcquirer(counting).ask(X, Y, n=7)
+    assert scored == [21]
+
+
+def test_a_plain_function_sees_only_what_is_known():
+    def dearest_first(state):
+        assert state.X.isna().equals(X.isna())
+        assert len(state.model.predict(state.X)) == len(state.y)
+        return state.candidates.cost
+
+    assert set(FeatureAcquirer(dearest_first, costs=HEART.costs).ask(X, Y).cost) == {7}
+
+
+def test_free_cells_then_blank_columns_come_first():
+    table = X.assign(chol=np.nan, age=WHOLE.age.mask(np.arange(120) < 2))
+    picks = FeatureAcquirer(costs=HEART.costs.to_dict() | {"age": 0}).ask(table, Y, n=9)
+    assert picks.feature[:7].tolist() == ["age"] * 2 + ["chol"] * 5
+    assert picks.tie_break[:7].tolist() == [False] * 2 + [True] * 5
+
+
+def test_a_price_for_each_cell_goes_by_label():
+    prices = pd.DataFrame(5.0, X.index, X.columns).where(X.isna())
+    row = X.index[X.chol.isna()][3]
+    prices.loc[row, "chol"] = 1
+    assert cells(FeatureAcquirer(costs=prices.iloc[::-1, ::-1]).ask(X, Y, budget=4)) == [(row, "chol")]
+
+
+def test_tenths_add_up():
+    assert len(FeatureAcquirer("random", costs=0.1).ask(X, Y, budget=0.3)) == 3
+    assert FeatureAcquirer(costs=0.1).ask(X, Y, budget=0.05).empty
+
+
+@pytest.mark.parametrize(
+    ("rule", "bought"),
+    [({"count": 13}, 13), ({"budget": 25}, 12), ({"stop": lambda so_far: len(so_far.purchases_) > 6}, 10)],
+)
+def test_stopping(rule, bought):
+    done = FeatureAcquirer(costs=2, random_state=0).acquire(X, Y, oracle, batch_size=5, **rule)
+    assert len(done.purchases_) == bought == done.X_.count().sum() - X.count().sum()
+    assert done.purchases_.value.tolist() == [oracle(*cell) for cell in cells(done.purchases_)]
+
+
+def test_an_oracle_that_fails_loses_nothing():
+    answers = iter([None, *[True] * 3])
+
+    def failing(row, feature):
+        return next(answers) and oracle(row, feature)
+
+    acquirer = FeatureAcquirer("random", random_state=0)
+    with pytest.raises(StopIteration):
+        acquirer.acquire(X, Y, failing)
+    assert len(acquirer.purchases_) == 3 == acquirer.X_.count().sum() - X.count().sum()
+
+
+@pytest.mark.parametrize(
+    ("options", "asked", "message"),
+    [
+        ({"policy": "best"}, {}, "use one of random"),
+        ({"policy": lambda state: [1]}, {}, "one score for each"),
+        ({"costs": {"age": 1}}, {}, "no price for"),
+        ({"costs": -1}, {}, "at least 0"),
+        ({}, {"budget": -1}, "budget must"),
+        ({}, {"n": 2.5}, "whole number"),
+        ({}, {"available": [True]}, "shape"),
+    ],
+)
+def test_bad_input_is_named(options, asked, message):
+    with pytest.raises(ValueError, match=message):
+        FeatureAcquirer(**options).ask(X, Y, **asked)
