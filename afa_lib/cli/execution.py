@@ -54,6 +54,8 @@ class Execution:
                 self._fail(f"{error.ename}: {error.evalue}", self._handover)
             except DeadKernelError:
                 self._fail("the kernel died, perhaps for lack of memory", self._handover)
+            except RuntimeError as error:  # how jupyter_client says that a kernel did not start
+                self._fail(str(error), self._handover)
         self.seconds = time.monotonic() - self.started
         return self
 

@@ -35,7 +35,10 @@ _MEANING = {
     "quick": "experiments run only their first folds",
     "paper": "experiments run in full",
 }
-_FORMULA_OR_PRICE = re.compile(r"(`[^`]*`|\\\$|\$\$.+?\$\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\d))|\$", re.S)
+_DOLLAR = r"<span>\$</span>"  # the one spelling that is a dollar sign both in JupyterLab and on GitHub
+_FORMULA_OR_PRICE = re.compile(
+    r"(`[^`]*`|<span>\\\$</span>|\$\$.+?\$\$|\$[^\s$](?:[^$]*[^\s$\\])?\$(?!\d))|\\*\$", re.DOTALL
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -129,12 +132,14 @@ def start(notebook: str, namespace: MutableMapping[str, Any]) -> Run:
 
 def say(text: str) -> None:
     """Show Markdown. A dollar sign that opens no formula, as in "from $10 to $25", stays a dollar sign."""
-    display(Markdown(_FORMULA_OR_PRICE.sub(lambda match: match[1] or "\\$", text)))
+    display(Markdown(_FORMULA_OR_PRICE.sub(lambda match: match[1] or _DOLLAR, text)))
 
 
 def _refuse_mistyped_injection(cells_run: list[str], declared: dict[str, Parameter]) -> None:
     """papermill only warns about an unknown parameter, and would run the default experiment instead."""
     for position, source in enumerate(cells_run):
+        if "start(" in source:
+            return
         if source.startswith("# Parameters\n") and position > 0:
             with suppress(SyntaxError):  # the cell before holds the parameters, with any that a student added
                 check_names(parse_parameters(source), declared | parse_parameters(cells_run[position - 1]))

@@ -8,7 +8,7 @@ import platform
 import re
 import shlex
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -74,8 +74,13 @@ def publish(source: Path, folder: Path) -> list[str]:
     return list(outputs)
 
 
-def read_result(folder: Path | str, name: str, *, profile: str | None = None) -> "pd.DataFrame":
-    """The table ``name`` as an untweaked notebook wrote it (at ``profile``, if given), or an error."""
+def read_result(
+    folder: Path | str, name: str, *, profile: str | None = None, allowed: Collection[str] = ()
+) -> "pd.DataFrame":
+    """The table ``name`` as its notebook wrote it (at ``profile``, if given), or :class:`UnusableResult`.
+
+    Only the parameters in ``allowed`` may have been tweaked.
+    """
     import pandas as pd  # the command line uses this module, and starts faster without
 
     folder, file = Path(folder), f"{name}.csv"
@@ -86,7 +91,7 @@ def read_result(folder: Path | str, name: str, *, profile: str | None = None) ->
         problem = "is missing"
     elif _checksum(content := (folder / file).read_bytes()) != entry["files"].get(file):
         problem = "has changed since it was made (its checksum differs)"
-    elif entry["tweaked"]:
+    elif set(entry["tweaked"]) - set(allowed):
         changes = ", ".join(f"{parameter}={value!r}" for parameter, value in entry["tweaked"].items())
         problem = f"was made with tweaked parameters ({changes})"
     elif profile not in (None, entry["profile"]):

@@ -64,6 +64,6 @@ def test_a_table_keeps_its_row_labels_and_a_users_text_stays_text(start):
 def test_prices_are_not_formulas(monkeypatch):
     shown = []
     monkeypatch.setattr(session, "display", shown.append)
-    session.say("From $10 to $25, $b_C = 3$ and `$x`.")
-    assert shown[0].data.count("\\$") == 2
+    session.say(r"From $10 to \$25, $b_C = 3$ and `$x`.")
+    assert shown[0].data.count(r"<span>\$</span>") == 2
     assert shown[0].data.endswith(" $b_C = 3$ and `$x`.")

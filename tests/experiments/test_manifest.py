@@ -40,6 +40,11 @@ def test_an_unusable_result_says_why_and_what_to_run(tmp_path, spoil, reason):
         read_result(tmp_path, "toy", profile="smoke")
 
 
+def test_a_reader_may_allow_a_tweak(tmp_path):
+    save(tmp_path, tweaked={"file": "mine.csv"})
+    assert len(read_result(tmp_path, "toy", allowed=["file"])) == 1
+
+
 def test_writers_at_once_lose_no_entry(tmp_path):
     names = [f"toy{number}" for number in range(12)]
     with ThreadPoolExecutor(6) as pool:

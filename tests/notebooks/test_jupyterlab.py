@@ -28,6 +28,9 @@ def jupyterlab(folder, private):
     settings = private / "settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
     settings.parent.mkdir(parents=True)
     settings.write_text('{"windowingMode": "none"}')  # otherwise cells out of sight are not in the page
+    news = private / "settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"
+    news.parent.mkdir()
+    news.write_text('{"fetchNews": "false"}')
     places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR"]
     environment = os.environ | {name: str(private / name) for name in places}
     environment["JUPYTERLAB_SETTINGS_DIR"] = str(private / "settings")

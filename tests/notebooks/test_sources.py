@@ -74,6 +74,14 @@ def test_it_is_stored_clean_and_small(notebook):
     assert not outputs or words.startswith("Profile: paper")
 
 
+@each_notebook
+def test_prices_in_prose_do_not_turn_into_a_formula(notebook):
+    """JupyterLab pairs up even escaped dollar signs. Each needs a span of its own."""
+    cells = [cell.source for cell in nbformat.read(notebook.path, 4).cells if cell.cell_type == "markdown"]
+    prose = re.sub(r"```.*?```|`[^`\n]*`|<span>\\\$</span>", "", "\n\n".join(cells), flags=re.S)
+    assert [block for block in prose.split("\n\n") if r"\$" in block and block.count("$") > 1] == []
+
+
 def test_no_two_notebooks_make_the_same_output():
     outputs = [output for notebook in ALL for output in notebook.outputs]
     assert len(set(outputs)) == len(outputs)
