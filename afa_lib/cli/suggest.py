@@ -149,10 +149,15 @@ def _counted(number: int, noun: str) -> str:
 
 
 def _what_was_read(data: "Dataset") -> str:
+    from afa_lib.datasets.cells import listed
+
     numeric = data.X.select_dtypes("number").dropna(axis="columns", how="all").shape[1]
     rows, features = _counted(len(data.X), "row"), _counted(data.X.shape[1], "feature")
     blanks = _counted(int(_for_sale(data).sum()), "blank cell")
-    text = f"Read {rows}, {features} ({numeric} numeric), {data.y.nunique()} classes and {blanks} to fill."
+    classes = listed(data.y.dropna().unique().tolist())
+    text = (
+        f"Read {rows} and {features} ({numeric} numeric), with {blanks} to fill.\nThe classes are {classes}."
+    )
     if unlabelled := int(data.y.isna().sum()):
         text += f" Left out: {_counted(unlabelled, 'row')} without a label."
     if data.X.index.name == "row":

@@ -121,6 +121,8 @@ class Column:
             names[cell] = commonest.setdefault(text if exact else value_key(text), text)
             if names[cell] != text:
                 merged.append(text)
+        if "-" in self.known and not exact and not any("+" in name for name in names.values()):
+            note(f"In column {self.name!r}, '-' was read as a value. If it means unknown, empty those cells.")
         if merged:
             note(
                 f"In column {self.name!r}, other spellings of a value were merged with it: {listed(merged)}. "

@@ -55,8 +55,9 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
     with _errors_naming(path):
-        table = find_table(read_grids(path, names=[str(target)], sheet=sheet, encoding=encoding), str(target))
         marks = {value_key(tidy(mark)) for mark in _several(unavailable)}
+        grids = read_grids(path, names=[str(target)], sheet=sheet, encoding=encoding)
+        table = find_table(grids, str(target), marks)
         columns = {
             name: Column(name, cells, table.row_numbers, marks, table.grid.domains.get(name))
             for name, cells in table.columns.items()
@@ -143,8 +144,9 @@ def _row_names(column: Column) -> pd.Index:
 def _is_feature(column: Column) -> bool:
     """False for a column that tells rows apart instead of describing them: a tree would learn it by heart."""
     distinct, known = len(column.known), column.known.total()
-    if not column.name or (_ID_HEADING.fullmatch(column.name) and distinct > max(known / 2, 2)):
-        reason = "an id that is not used to name the rows"
+    is_id = _ID_HEADING.fullmatch(column.name) and distinct > max(known / 2, 2)  # Not so a site_id.
+    if is_id or name_key(column.name) in ("", "id"):
+        reason = "an id" if distinct == len(column.cells) else "an id with repeats or gaps"
     elif column.declared is None and len(column.words) > max(20, 0.9 * known):
         reason = "names, dates or free text"
     else:

@@ -62,7 +62,9 @@ def read_grids(
             "this is an old .xls or a password-protected workbook; save it as plain .xlsx or CSV"
         )
     else:
-        text = re.sub(r"\r+\n|\r", "\n", _decoded(raw, encoding, names))
+        text = (
+            _decoded(raw, encoding, names).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        )
         is_arff = path.suffix.lower() == ".arff" or re.search(r"(?im)^@relation\s", text[:100_000])
         grids = [_arff_grid(text) if is_arff and text.strip() else _text_grid(text, names)]
     if not any(grid.rows for grid in grids):
@@ -116,7 +118,7 @@ def _windows_encoding(raw: bytes, names: Collection[str]) -> str:
         if all(name in start.decode(encoding, errors="replace").casefold() for name in telling):
             return encoding
     # Western text has an accent here and there; other scripts have whole words of high bytes.
-    if not re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", raw):
+    if not re.search(rb"[\xa1-\xff]{4}|[\x81-\x9f][\xa1-\xff]|[\x81\x8d\x8f\x90\x9d]", raw):
         return "cp1252"
     from charset_normalizer import from_bytes
 
@@ -161,7 +163,8 @@ def _records(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _text_grid(text: str, names: Collection[str]) -> Grid:
-    text = re.sub(r"\A\s*```\w*\n|\n```\s*\Z", "", text)
+    if fenced := re.fullmatch(r"(?s)\s*```\w*\n(.*)```\s*", text):
+        text = fenced[1]
     if declared := re.match(r'(?i)"?sep=(.)"?.*\n', text):  # Excel obeys this line, and doesn't count it.
         separator, text = declared[1], text[declared.end() :]
     else:

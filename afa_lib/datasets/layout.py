@@ -3,11 +3,22 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from afa_lib.datasets.cells import BLANKS, Cell, listed, name_key, note, parse_number, text_of
+from afa_lib.datasets.cells import (
+    BLANKS,
+    BLANKS_AMONG_NUMBERS,
+    SPREADSHEET_ERRORS,
+    Cell,
+    listed,
+    name_key,
+    note,
+    parse_number,
+    text_of,
+    value_key,
+)
 from afa_lib.datasets.grids import Grid
 
 HEADER_SEARCH_ROWS = 100
@@ -47,8 +58,8 @@ def _header(grid: Grid, target: str) -> tuple[bool, int, int]:
     )
 
 
-def find_table(grids: list[Grid], target: str) -> Table:
-    """The table, on any of the sheets, that has a ``target`` column."""
+def find_table(grids: list[Grid], target: str, marks: Collection[str]) -> Table:
+    """The table, on any of the sheets, that has a ``target`` column. ``marks`` are further blanks."""
     merits = [_header(grid, target)[:2] for grid in grids]
     grid = grids[merits.index(max(merits))]
     top = -_header(grid, target)[2]
@@ -71,8 +82,11 @@ def find_table(grids: list[Grid], target: str) -> Table:
     header += [""] * (width - len(header))
     rows = {number: row + [""] * (width - len(row)) for number, row in rows.items()}
 
-    _take_second_header_row(header, rows, label)
-    _drop_footer(rows, label)
+    if rows and all(re.fullmatch(r":?-{3,}:?", text_of(cell)) for cell in _filled(rows[min(rows)])):
+        del rows[min(rows)]  # The rule under a Markdown or SQL table's header.
+    if grid.separator or grid.sheet:  # ARFF has nothing but data below its header.
+        _take_second_header_row(header, rows, label, marks)
+        _drop_footer(rows, label)
     if not rows:
         raise ValueError("there is a header but no rows of data")
     if short := [number for number in short if number in rows]:
@@ -83,27 +97,25 @@ def find_table(grids: list[Grid], target: str) -> Table:
     return Table(grid, list(rows), _named_columns(header, rows))
 
 
-def _take_second_header_row(header: list[str], rows: dict[int, list[Cell]], label: int) -> None:
+def _take_second_header_row(
+    header: list[str], rows: dict[int, list[Cell]], label: int, marks: Collection[str]
+) -> None:
     """Remove a first row that holds units, or the names under merged group headings."""
     if len(rows) < 2:
         return
     (number, first), *others = islice(rows.items(), 200)
-    if any(map(parse_number, first)):
-        return
-    if first[label] not in BLANKS and any(
-        name_key(row[label]) == name_key(first[label]) for _, row in others
-    ):
-        return
+    blanks = {*map(value_key, BLANKS | BLANKS_AMONG_NUMBERS | SPREADSHEET_ERRORS), *marks}
     words_above_numbers = 0
-    for position, cell in enumerate(first):
-        below = [row[position] for _, row in others if row[position] not in BLANKS]
-        words_above_numbers += cell not in BLANKS and bool(below) and all(map(parse_number, below))
-    completes_header = first[label] == "" and any(
-        c and not n for c, n in zip(first[1:], header[1:], strict=True)
-    )
-    if completes_header:
+    for cell, *cells in zip(first, *(row for _, row in others), strict=True):
+        below = [other for other in cells if value_key(other) not in blanks]
+        if parse_number(cell) or value_key(cell) in map(value_key, below):
+            return  # A measurement, or a value that other rows have too.
+        words_above_numbers += value_key(cell) not in blanks and bool(below) and all(map(parse_number, below))
+    fills_a_gap = any(cell and not name for cell, name in zip(first[1:], header[1:], strict=True))
+    if first[label] == "" and fills_a_gap:
         header[:] = [text_of(cell) or name for cell, name in zip(first, header, strict=True)]
-    elif words_above_numbers >= (1 if first[label] in BLANKS else 2):
+        note(f"Row {number} was read as the second line of the header.")
+    elif words_above_numbers >= (1 if first[label] in BLANKS else 2) or set(first) <= {"", "-"}:
         note(f"Row {number} was left out: it looks like units, not data.")
     else:
         return

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -44,8 +43,7 @@ def find_prices(grids: list[Grid], features: Sequence[str], decimal: str | None)
     prices = _price_line([line for line in lines if line is not names], entries)
     if grid.separator == "," and len(names) == len(grid.rows):
         _check_unsplit(list(grid.rows.items()), entries, lines.index(prices))
-    repeats = Counter(name_key(names[position]) for position in entries)
-    if repeats[name_key(names[entries[0]])] > 1 and _PRICE_HEADING.search(text_of(prices[entries[0]])):
+    if _PRICE_HEADING.search(text_of(prices[entries[0]])):
         entries = entries[1:]  # The list's heading, which happens to be a feature's name too.
     numbers = {position: parse_number(_plain(prices[position])) for position in entries}
     if len(units := {(n.currency or n.unit).casefold() for n in numbers.values() if n} - {""}) > 1:

@@ -81,6 +81,8 @@ SAME = {
     "thousands points": SEMICOLONS.replace("1250", "1.250"),
     "a point typed among commas": SEMICOLONS.replace("1,5", "1.5"),
     "units": CLEAN.replace("1.5", "1.5 mg").replace(".25", ".25mg"),
+    "Markdown": "".join(f"| {' | '.join(row)} |\n" for row in [ROWS[0], ["---"] * 4, *ROWS[1:]]),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "repeated header": CLEAN.replace("1250", "dose,pain,city,outcome\n1250"),
 }
 
@@ -97,6 +99,7 @@ def test_ways_of_saving_one_table(read, name):
         (CLEAN + "Total,,,4\n", "left out: row 6"),
         (CLEAN + "\nSource: ward 2\n", "left out: row 7"),
         (CLEAN.replace("outcome\n", "outcome\nmg,,,\n"), "Row 2 .* units"),
+        (CLEAN.replace("outcome\n", "outcome\n-,,,\n"), "Row 2 .* units"),
         (CLEAN.replace("\n,", "\n#DIV/0!,"), "row 3, column 'dose'"),
     ],
 )
@@ -185,6 +188,21 @@ def test_ids(read):
         read(text.replace("007", "8"), id_column="patient id")
 
 
+def test_an_id_with_repeats_is_neither_a_name_nor_a_feature(read):
+    with pytest.warns(FileNote, match="repeats or gaps"):
+        assert read("id,x,outcome\n1,5,a\n1,6,b\n").X.to_dict() == {"x": {2: 5, 3: 6}}
+
+
+@pytest.mark.parametrize("first", ["!,!,a", "unknown,-,", "?,,"])
+def test_a_first_row_without_values_is_not_taken_for_units(read, first):
+    assert list(read(f"x,z,outcome\n{first}\n1,2,b\n3,4,c\n").X.index) == [2, 3, 4]
+
+
+def test_a_dash_among_words_is_kept_and_reported(read):
+    with pytest.warns(FileNote, match="'-' was read as a value"):
+        assert list(read(column("yes", "-")).X.x) == ["yes", "-"]
+
+
 def test_free_text_is_no_feature(read):
     text = "x,remark,outcome\n" + "".join(f"{i},seen on day {i},{i % 2}\n" for i in range(30))
     with pytest.warns(FileNote, match="'remark' was left out"):
@@ -221,7 +239,8 @@ def test_a_workbook_with_notes_a_title_and_its_own_prices(tmp_path):
 def test_workbook_dates_truth_values_and_merged_headings(tmp_path):
     day = datetime.datetime(2024, 2, 1)
     rows = [["Visit", None, "outcome"], ["day", "size", None], [day, 1, True], [day, 2, False]]
-    data = read_table(workbook(tmp_path / "t.xlsx", Data=rows), target="outcome")
+    with pytest.warns(FileNote, match="second line of the header"):
+        data = read_table(workbook(tmp_path / "t.xlsx", Data=rows), target="outcome")
     assert data.X.to_dict("list") == {"day": ["2024-02-01"] * 2, "size": [1, 2]}
     assert list(data.y) == ["TRUE", "FALSE"]
 
