@@ -48,7 +48,7 @@ class FeatureAcquirer(BaseEstimator):
 
         ``available``, shaped like ``X``, is False where a value cannot be had. Free cells come first, with
         score inf; then a few cells of each wholly blank column, with score NaN. ``tie_break`` is True where
-        chance, not the score, made the pick.
+        the score gave no reason for the pick: it is 0 or NaN, or a cell of another feature tied and lost.
         """
         table = Table.of(X, y, self.costs, available)
         batch = self._select(table, checked_count(n, "n"), _limit(budget), 0.0)

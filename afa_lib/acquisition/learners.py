@@ -26,21 +26,22 @@ class Learner:
         if not self.is_c45:
             self.classifier = _adapted(self.classifier, table)
 
-    def model(self, codes: np.ndarray) -> Any:
+    def model(self, codes: np.ndarray, rows: np.ndarray | None = None) -> Any:
         """M = L(T), as a fitted scikit-learn classifier that takes frames like the user's."""
-        table, labelled = self.table, self.table.labels >= 0
+        table, rows = self.table, np.arange(len(codes)) if rows is None else rows
         if self.is_c45:
-            return clone(self.classifier).fit(table.schema.decode(codes), table.target())
-        return clone(self.classifier).fit(
-            table.schema.decode(codes[labelled]), table.classes[table.labels[labelled]]
-        )
+            return clone(self.classifier).fit(table.schema.decode(codes[rows]), table.target().iloc[rows])
+        rows = rows[table.labels[rows] >= 0]
+        return clone(self.classifier).fit(table.schema.decode(codes[rows]), table.classes[table.labels[rows]])
 
-    def fit(self, codes: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """M = L(T), as a function from codes to a probability for each of the table's classes."""
+    def fit(self, codes: np.ndarray, rows: np.ndarray | None = None) -> Callable[[np.ndarray], np.ndarray]:
+        """M = L(T) on all or some rows, as a function from codes to a probability for each class."""
         table = self.table
         if self.is_c45:
-            return fit_tree(table.coded._replace(codes=codes), laplace=self.classifier.laplace).predict_proba
-        model = self.model(codes)
+            some = slice(None) if rows is None else rows
+            coded = table.coded._replace(codes=codes[some], labels=table.labels[some])
+            return fit_tree(coded, laplace=self.classifier.laplace).predict_proba
+        model = self.model(codes, rows)
 
         def probabilities(cases: np.ndarray) -> np.ndarray:
             frame = table.schema.decode(cases)

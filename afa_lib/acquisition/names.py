@@ -1,6 +1,7 @@
 """Policies by name."""
 
 from afa_lib.acquisition.policies import ExpectedUtility, SampledEU, cheapest_first, random
+from afa_lib.acquisition.recommended import Recommended
 from afa_lib.acquisition.selection import Policy
 
 POLICIES: dict[str, Policy] = {
@@ -8,6 +9,7 @@ POLICIES: dict[str, Policy] = {
     "expected_utility": ExpectedUtility(),
     "sampled_eu": SampledEU(),
     "cheapest_first": cheapest_first,
+    "recommended": Recommended(),
 }
 
 

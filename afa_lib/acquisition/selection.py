@@ -60,8 +60,12 @@ def select(
         if fits(spent + prices[query], budget):
             taken.append(query)
             spent += prices[query]
-    # Chance decided a pick if its score says nothing, or if a query that was left scored the same.
-    by_chance = ~(np.abs(ranks[taken]) > 0) | np.isin(ranks[taken], np.delete(ranks, taken))
+    # A pick is only a tie-break if its score says nothing, or another feature's cell was left at that score.
+    by_chance = ~(np.abs(ranks[taken]) > 0)
+    left = np.isin(ranks, ranks[taken])
+    left[taken] = False
+    for feature in np.unique(features[taken]):
+        by_chance |= (features[taken] == feature) & np.isin(ranks[taken], ranks[left & (features != feature)])
     return Batch(rows[taken], features[taken], scores[taken], by_chance & paid[taken])
 
 

@@ -28,7 +28,10 @@ class Table:
         frame = as_frame(X)
         if frame.index.has_duplicates:
             repeated = frame.index[frame.index.duplicated()][0]
-            raise ValueError(f"rows are named by X's index, but {repeated!r} names more than one")
+            raise ValueError(f"rows are named by X's index, but {repeated} is repeated; use reset_index()")
+        named_rows = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)
+        if named_rows and len(y) == len(frame) and frame.index.isin(y.index).all():
+            y = y.reindex(frame.index)
         classes, labels = encode_labels(y, len(frame))
         if labels[labels >= 0].min() == labels.max():
             raise ValueError(f"y has a single class, {classes[labels.max()]!s}, so there is nothing to learn")
