@@ -4,6 +4,7 @@ import base64
 import html
 import inspect
 import io
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -101,7 +102,7 @@ def _control(name: str, control: Any, default: Any) -> Any:
         control = _from_shorthand(name, control)
         if default is not None:
             control.value = default
-    control.description = control.description or name.replace("_", " ")
+    control.description = control.description or re.sub(r"(?<=\w\w)_", " ", name)  # but b_C is a symbol
     control.style.description_width = "initial"
     control.layout.margin = "2px 18px 2px 2px"
     if control.has_trait("continuous_update"):
@@ -118,7 +119,7 @@ def _from_shorthand(name: str, shorthand: Any) -> Any:
             low, high, step = (*shorthand, 1 if whole else (shorthand[1] - shorthand[0]) / 20)[:3]
             slider = ipywidgets.IntSlider if whole else ipywidgets.FloatSlider
             middle = low + (high - low) / 2 // step * step
-            return slider(middle, min=low, max=high, step=step, layout={"width": "340px"})
+            return slider(middle, min=low, max=high, step=step, layout={"width": f"{230 + 7 * len(name)}px"})
         case list() | tuple() | dict() | range():
             return ipywidgets.Dropdown(options=shorthand, layout={"width": "auto"})
     raise TypeError(f"control {name} must be a widget, a list, a dict, (low, high[, step]) or a bool")

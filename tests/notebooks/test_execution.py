@@ -46,6 +46,7 @@ def test_notebook(notebook, out, tmp_path, monkeypatch):
     plan = plan_run(str(notebook.path), {"profile": "smoke"}, {"jobs": 1}, out)
     execution = Execution(dataclasses.replace(plan, notebook=dataclasses.replace(notebook, path=copy))).run()
     assert not execution.failure, execution.failure
+    assert execution.notes == [], "a reader would see these warnings"
     assert sorted(execution.made) == sorted(notebook.outputs), "`afa list` must name what it makes"
     assert list(tmp_path.iterdir()) == [copy], "a notebook writes only to its output folder"
 

@@ -84,9 +84,7 @@ def test_run_all_then_moving_a_slider_changes_the_picture(tmp_path):
         panel = page.locator(".jp-OutputArea-output", has=page.locator(".widget-slider")).first
         picture = panel.locator(".afa-view img").first
         before = picture.get_attribute("src")
-        readout = panel.locator(".widget-readout").first
-        readout.fill("1" if float(readout.inner_text()) != 1 else "2")
-        readout.press("Enter")
+        panel.locator(".widget-slider", has_text="classifier budget").get_by_role("slider").press("ArrowLeft")
         playwright.expect(picture).not_to_have_attribute("src", before, timeout=PATIENCE_MS)
         assert panel.get_by_role("alert").count() == 0
         browser.close()
