@@ -22,7 +22,9 @@ OFF_PATH = 1e-3  # cells that the sketch does not ask for keep their order, but 
 
 @dataclass(frozen=True, kw_only=True)
 class Recommended:
-    """Scores a cell by the information gain, in nats per unit cost, of the first test that its row lacks.
+    """Scores the first test that a row lacks by its information gain (in nats) over the root of its price.
+
+    Dividing by the whole price would fill cheap, middling columns, which then crowd out the best one.
 
     The defaults are the policy. The options switch its parts off, to show what each is worth: ``depth`` is
     the sketch's number of levels, ``optimism`` the standard errors added to a gain, and ``pairs`` whether
@@ -61,7 +63,7 @@ class Recommended:
 
             here = dearness[:, rows]
             obtainable = np.count_nonzero(here, axis=1)
-            worth = hope * obtainable**2 / np.maximum(here.sum(axis=1), 1)  # all its gain / its mean price
+            worth = hope * obtainable / np.sqrt(np.maximum(here.sum(axis=1) / np.maximum(obtainable, 1), 1))
             worth[path] = -1
             test = int(worth.astype(np.float32).argmax())  # rounded, so that the currency decides no tie
             gains[test, rows] = np.maximum(gains[test, rows], hope[test])
@@ -72,4 +74,4 @@ class Recommended:
                     below = rows[branches == branch]
                     if labels[below].min() < labels[below].max():
                         waiting.append((below, gain, [*path, test]))
-        return gains[state.features, state.rows] / state.prices
+        return gains[state.features, state.rows] / np.sqrt(state.prices)
