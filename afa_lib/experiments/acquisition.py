@@ -95,7 +95,9 @@ def compare_acquisition(
         for (label, fold), curve in zip(cases, curves, strict=True)
         for spend, accuracy in zip(checkpoints(source, schedule), curve, strict=True)
     ]
-    return pd.DataFrame(rows, columns=["dataset", "policy", "repeat", "fold", "spend", "metric", "value"])
+    results = pd.DataFrame(rows, columns=["dataset", "policy", "repeat", "fold", "spend", "metric", "value"])
+    results.attrs["folds_per_run"] = folds  # the corrected t-test needs it when only the first folds were run
+    return results
 
 
 def labelled_policies(policies: Policies) -> dict[str, Policy]:

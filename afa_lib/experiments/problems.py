@@ -40,9 +40,3 @@ def synthetic_problem(kind: str, *, rows: int = 400, features: int = 12, seed: i
     names = [f"x{j + 1}" for j in range(features)]
     frame = pd.DataFrame(X[:, rng.permutation(features)], columns=names).astype("category")
     return Dataset(frame, pd.Series(y, name="class"), pd.Series(1.0, names), f"{kind}_synthetic")
-
-
-def random_prices(data: Dataset, seed: int, number: int) -> pd.Series:
-    """The ``number``-th price list of a run: a whole price from 1 to 10 for each feature."""
-    prices = np.random.default_rng([seed, number]).integers(1, 11, data.X.shape[1])
-    return pd.Series(prices.astype(float), data.X.columns)

@@ -51,7 +51,7 @@ def _tests(
         rows.append(
             {"dataset": key[0], "policy": policy, "baseline": baseline}
             | dict(zip(by, key, strict=True))
-            | _t_test(differences, folds_per_run[key[0]])
+            | _t_test(differences, results.attrs.get("folds_per_run", folds_per_run[key[0]]))
         )
     return pd.DataFrame(rows)
 

@@ -1,0 +1,58 @@
+"""Melville's protocol under other conditions: later starts, and unequal prices."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from afa_lib.datasets.dataset import Dataset
+from afa_lib.experiments.acquisition import (
+    Policies,
+    checkpoints,
+    compare_acquisition,
+    schedule_for,
+    source_table,
+)
+
+# These beat the majority class too, so the paper's rule for a start allows them.
+LATER_STARTS = {"car": 7000, "audiology": 3000, "lymph": 1000, "vote": 1200}
+
+
+def later_start(data: Dataset) -> int:
+    """A larger initial sample: for a set without one of its own, twice the usual."""
+    return LATER_STARTS.get(data.name, 2 * schedule_for(data).initial)
+
+
+def random_prices(data: Dataset, seed: int, number: int) -> pd.Series:
+    """The ``number``-th price list of a run: a whole price from 1 to 10 for each feature."""
+    prices = np.random.default_rng([seed, number]).integers(1, 11, data.X.shape[1])
+    return pd.Series(prices.astype(float), data.X.columns)
+
+
+def compare_over_prices(
+    data: Dataset, policies: Policies, *, price_lists: int, seed: int = 0, **options: Any
+) -> pd.DataFrame:
+    """:func:`compare_acquisition` with a new price list and new folds in each repeat.
+
+    ``spend`` is in cells of the list's mean price, so that the repeats share an axis.
+    """
+    runs, plan = [], schedule_for(data, steps=options.get("steps"))
+    for number in range(price_lists):
+        prices = random_prices(data, seed, number)
+        run = compare_acquisition(
+            data, policies, costs=prices, repeats=1, seed=1000 * seed + number, **options
+        )
+        batches = np.searchsorted(checkpoints(source_table(data, prices), plan), run["spend"])
+        runs.append(run.assign(repeat=number, spend=batches * float(plan.batch_size)))
+    return pd.concat(runs, ignore_index=True)
+
+
+def gains_by_price_list(results: pd.DataFrame, baseline: str = "random") -> pd.DataFrame:
+    """Each policy's mean accuracy less the baseline's, for each price list: dataset, repeat, policy, gain."""
+    means = results.pivot_table("value", ["dataset", "repeat"], "policy", sort=False)
+    return means.drop(columns=baseline).sub(means[baseline], axis=0).stack().rename("gain").reset_index()
+
+
+def side_folds(data: Dataset, count: int) -> int:
+    """How many folds a side experiment takes: a set of over 1,000 rows is slow, and gets two fifths."""
+    return count if len(data.X) <= 1000 else max(2 * count // 5, 2)
