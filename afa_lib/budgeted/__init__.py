@@ -12,6 +12,7 @@ from afa_lib.budgeted.losses import conditional_entropy, depth1_loss
 from afa_lib.budgeted.optimal import OptimalPolicy, optimal_policy
 from afa_lib.budgeted.policies import POLICIES, RSFL, SFL, BiasedRobin, Greedy, RoundRobin, as_policy
 from afa_lib.budgeted.posterior import Posterior, Probe
+from afa_lib.budgeted.recommended import Recommended
 
 __all__ = [
     "POLICIES",
@@ -27,6 +28,7 @@ __all__ = [
     "Posterior",
     "Probe",
     "Purchase",
+    "Recommended",
     "RoundRobin",
     "State",
     "TooLargeError",

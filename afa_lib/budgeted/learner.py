@@ -22,6 +22,11 @@ from afa_lib.budgeted.posterior import Posterior, Probe
 from afa_lib.datasets.encoding import encode_labels, estimator_frame
 
 
+def _reads_as_number(text: str) -> bool:
+    """Whether text is a number or a botched one, such as "1,5", which must not start a category."""
+    return text.strip().lstrip("+-.")[:1].isdigit()
+
+
 class BudgetedLearner(ClassifierMixin, BaseEstimator):
     """Buys training values within ``learning_budget``, to build the best ``BoundedActiveClassifier``.
 
@@ -170,10 +175,16 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
     def _buy(self, probe: Probe, value: Any, row: Any) -> None:
         value = value.item() if isinstance(value, np.number | np.bool_) else value
         purchase = Purchase(*probe, value, self.ledger_.costs[probe.feature])
+        # A wholly blank column looks numeric whatever it will hold, so its first value decides.
+        if isinstance(value, str) and not _reads_as_number(value) and self._is_untyped(probe.feature):
+            self._kinds[probe.feature] = "nominal"
         moved = self._relearn(probe.feature, [purchase]) if probe.feature in self._kinds else None
         self.ledger_.record(probe, value, posterior=moved)
         self._log.append((row, purchase))
         self._pending = None
+
+    def _is_untyped(self, feature: Hashable) -> bool:
+        return self._kinds.get(feature) == "numeric" and all(p.feature != feature for _, p in self._log)
 
     def ask(self) -> Probe | None:
         """The (feature, class) to measure next, on a row where it is not yet known. None when it is done.

@@ -16,6 +16,7 @@ from afa_lib.budgeted.ledger import Policy, State
 from afa_lib.budgeted.lookahead import DEFAULT_PURCHASES, default_depth, purchases_within, run_kernel
 from afa_lib.budgeted.losses import conditional_entropy
 from afa_lib.budgeted.posterior import Probe
+from afa_lib.budgeted.recommended import Recommended
 from afa_lib.datasets.prices import checked_budget, fits
 
 
@@ -160,7 +161,7 @@ def affordable_tests(state: State) -> int:
 
 
 POLICIES: dict[str, Callable[..., Policy]] = {
-    policy.name: policy for policy in (RoundRobin, BiasedRobin, Greedy, SFL, RSFL)
+    policy.name: policy for policy in (RoundRobin, BiasedRobin, Greedy, SFL, RSFL, Recommended)
 }
 
 

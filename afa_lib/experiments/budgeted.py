@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,16 +58,29 @@ _PROTOCOLS = {
 }
 
 
+@lru_cache
+def _paper_prices(name: str) -> dict[str, float] | None:
+    if name not in _PROTOCOLS:
+        return None
+    return PIMA_LAYOUT_COSTS if name == "pima" else load_dataset(name).costs.to_dict()
+
+
 def protocol_of(data: Dataset) -> Protocol:
     """The paper's settings for its sets. Any other gets 10 to 200 tests to learn from, and 3 for a case."""
     prices = feature_prices(data.costs, data.X.columns)
-    if data.name in _PROTOCOLS:
-        # A user's heart.csv is not the paper's heart unless its features and prices are.
-        papers = PIMA_LAYOUT_COSTS if data.name == "pima" else load_dataset(data.name).costs.to_dict()
-        if dict(zip(data.X.columns, prices, strict=True)) == papers:
-            return _PROTOCOLS[data.name]
+    # A user's heart.csv is not the paper's heart unless its features and prices are.
+    if dict(zip(data.X.columns, prices, strict=True)) == _paper_prices(data.name):
+        return _PROTOCOLS[data.name]
     typical = float(np.median(prices[prices > 0])) if prices.any() else 1.0
     return Protocol(tuple(count * typical for count in (10, 25, 50, 100, 200)), 3 * typical, in_paper=False)
+
+
+def five_budgets(data: Dataset) -> tuple[float, ...]:
+    """Five of the set's budgets, each about twice the last, for side experiments."""
+    budgets = protocol_of(data).budgets
+    if budgets == _UNEQUAL_COSTS:
+        return 25, 50, 100, 200, 500
+    return (10, 25, 50, 100, 200) if budgets == _EQUAL_COSTS else budgets
 
 
 def paper_policy(name: str, data: Dataset, *, classifier_budget: float | None = None, **changes: Any) -> Any:

@@ -50,9 +50,7 @@ def _shares(shares: pd.DataFrame, dataset: str, policy: str) -> pd.DataFrame:
 def _k1(outcomes: pd.DataFrame) -> Judgement:
     equal = outcomes["enumerated"] == outcomes["equation_11"]
     ratio = (outcomes["enumerated"] / outcomes["bound"]).min()
-    measured = (
-        f"Eq. 11 is exact in {equal.sum()} of {len(equal)} cases; count / bound is at least {ratio:.2f}"
-    )
+    measured = f"Eq. 11 is exact in {equal.sum()} of {len(equal)} cases; count / bound ≥ {ratio:.2f}"
     return measured, verdict_of(equal.all(), ratio >= 1 / (2 * math.sqrt(2 * math.pi)))
 
 
@@ -161,7 +159,8 @@ def _k11(figure: pd.DataFrame, features: pd.DataFrame) -> Judgement:
     text, parts = _against_round_robin(figure, "heart", "rsfl", "biased_robin")
     measured = (
         f"the three weakest features cost {', '.join(f'{cost:g}' for cost in useless['cost'])} "
-        f"of at most {heart['cost'].max():g}; RSFL at 100 has {rsfl:.3f} and RR at 500 {round_robin:.3f}; {text}"
+        f"of at most {heart['cost'].max():g}; "
+        f"RSFL at 100 has {rsfl:.3f} and RR at 500 {round_robin:.3f}; {text}"
     )
     dearest = (useless["cost"] > heart["cost"].median()).all()
     return _judged(figure, "heart", measured, dearest, rsfl <= round_robin + margin, *parts)

@@ -125,3 +125,10 @@ def test_grid_search_over_policies():
     X, y = table()
     search = GridSearchCV(learner("rsfl"), {"policy": ["round_robin", RSFL(k=2)]}, cv=2, error_score="raise")
     assert search.fit(X, y).best_score_ > 0.75
+
+
+def test_the_first_value_says_whether_a_blank_column_is_numeric():
+    for first, cuts in [("red", None), (2.5, (2.5,))]:
+        asking = BudgetedLearner().start([0, 1], pd.DataFrame({"a": [np.nan, np.nan]}))
+        asking.ask()
+        assert asking.tell(first).posterior_.domains["a"].cuts == cuts

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy.stats import dirichlet_multinomial, entropy
+from scipy.stats import chi2_contingency, dirichlet_multinomial, entropy
 
 from afa_lib.budgeted import (
     POLICIES,
@@ -12,6 +12,7 @@ from afa_lib.budgeted import (
     Greedy,
     Ledger,
     Posterior,
+    Recommended,
     RoundRobin,
     TooLargeError,
     as_policy,
@@ -121,7 +122,7 @@ def test_ties_go_to_the_first_pair_or_to_any():
     assert {ledger.choose(SFL()) for _ in range(40)} == set(ledger.probes)
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", [name for name in POLICIES if name != "recommended"])
 def test_a_policy_chooses_alike_under_any_budget_beyond_its_horizon(name):
     policy, runs = as_policy(name), []
     for budget in (40, 60):
@@ -141,3 +142,20 @@ def test_bad_settings_are_named(options):
 def test_a_choice_that_is_not_on_offer_is_refused(choice):
     with pytest.raises(ValueError, match="one of state.probes"):
         Ledger(some_posterior(0), 1, 1, costs=[1, 2, 1, 1]).choose(lambda state: choice)
+
+
+def test_promise_without_optimism_is_chi_squared_and_optimism_fades_with_the_budget():
+    posterior = some_posterior(3, classes=3)
+    states = [Ledger(posterior, budget, 2).state() for budget in (0, 10, 1000)]
+    alpha = posterior.alpha[1] - 0.5
+    joint = posterior.class_prior[:, None] * alpha / alpha.sum(axis=1, keepdims=True)
+    now, soon, later = (Recommended().promise(state)[1] for state in states)
+    assert Recommended(optimism=0).promise(states[2])[1] == pytest.approx(chi2_contingency(joint).statistic)
+    assert now == pytest.approx(chi2_contingency(joint).statistic) and now < soon < later
+
+
+def test_recommended_finds_the_good_feature_and_ignores_those_the_classifier_cannot_use():
+    ledger = Ledger(Posterior.uniform([1, 2, 2, 2, 2], [0.5, 0.5]), 60, 1, costs=[1, 2, 1, 1, 1], seed=0)
+    probes = play(Recommended(), ledger, lambda probe: probe.label if probe.feature in (1, 4) else 0)
+    bought = np.bincount([feature for feature, _ in probes])
+    assert bought[:2].sum() == 0 and bought[4] > 45
