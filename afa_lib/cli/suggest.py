@@ -181,5 +181,5 @@ def _remarks(picks: "pd.DataFrame", data: "Dataset", budget: float | None, wante
     if picks.feature.isin(unseen).any():
         remarks.append("A wholly blank column is sampled first, since nothing can be scored there yet.")
     if ties := int(picks.tie_break.sum()):
-        remarks.append(f"tie_break marks the {ties:,} chosen by chance among cells that scored the same.")
+        remarks.append(f"tie_break marks the {ties:,} that chance chose, where the scores could not.")
     return [" ".join(remarks), "Fill them in, write ! where a value cannot be had, and run this again."]

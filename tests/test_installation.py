@@ -1,0 +1,84 @@
+"""A wheel built here works outside the checkout. To stay offline, it borrows our dependencies."""
+
+import hashlib
+import os
+import site
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+def run(*command, cwd):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def checksums(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=CHECKOUT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def installed(wheel, tmp_path_factory):
+    """The new environment's folder of programs, and the package inside it."""
+    home = tmp_path_factory.mktemp("environment")
+    venv.create(home, symlinks=os.name != "nt")
+    python = next(home.glob("*/python.exe" if os.name == "nt" else "bin/python"))
+    run(
+        sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel, cwd=home
+    )
+    package = next(home.rglob("afa_lib"))
+    # A path in a .pth file brings its packages but not its own .pth files, so not the editable checkout.
+    (package.parent / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    found = run(python, "-c", "from afa_lib.resources import DATA; print(DATA)", cwd=home)
+    assert Path(found.strip()).is_relative_to(package.resolve())
+    return python.parent, package
+
+
+def test_the_wheel_holds_the_data_and_notebooks_and_no_litter(wheel):
+    names = set(zipfile.ZipFile(wheel).namelist())
+    for pattern in (
+        "data/*.csv",
+        "data/*.json",
+        "data/README.md",
+        "notebooks/*.ipynb",
+        "notebooks/*/*.ipynb",
+    ):
+        files = {
+            f"afa_lib/_bundled/{path.relative_to(CHECKOUT).as_posix()}" for path in CHECKOUT.glob(pattern)
+        }
+        assert files and files <= names
+    assert not [name for name in names if "__pycache__" in name or ".ipynb_checkpoints" in name]
+
+
+def test_reproduce_init_and_suggest_leave_the_installation_untouched(installed, tmp_path):
+    programs, package = installed
+    afa, before = programs / "afa", checksums(package)
+
+    run(afa, "reproduce", "--profile", "smoke", "--only", "kapoor_table1", "--jobs", "1", cwd=tmp_path)
+    assert len(pd.read_csv(next(tmp_path.rglob("kapoor_table1.csv")))) > 0
+
+    run(afa, "init", "course", cwd=tmp_path)
+    assert (tmp_path / "course" / "beyond" / "6_own_data.ipynb").is_file()
+
+    (tmp_path / "mine.csv").write_text("size,colour,class\n1,red,a\n,blue,b\n3,red,a\n4,blue,b\n")
+    listed = run(afa, "suggest", "mine.csv", "--target", "class", cwd=tmp_path)
+    assert [line.split()[:2] for line in listed.splitlines()] == [["row", "feature"], ["3", "size"]]
+
+    assert checksums(package) == before
