@@ -48,7 +48,7 @@ def outcome(tests: pd.DataFrame, p: str = "p") -> str:
 
 
 def plot_gains(tests: pd.DataFrame, *, panels: str = "dataset", rows: str = "policy") -> Figure:
-    """Each paired difference with its 95% interval: a panel for each of ``panels``, a line for each of ``rows``."""
+    """Paired differences with 95% intervals: a panel for each of ``panels``, a line for each of ``rows``."""
     names, groups = list(tests[rows].unique()), list(tests.groupby(panels, sort=False))
     figure = Figure(figsize=(min(2.4 + 2.1 * len(groups), 11), 1.3 + 0.33 * len(names)), layout="constrained")
     grid, styles = figure.subplots(1, len(groups), sharey=True, squeeze=False)[0], styles_of(tests["policy"])

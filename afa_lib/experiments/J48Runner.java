@@ -46,9 +46,9 @@ public class J48Runner {
         ThreadMXBean clock = ManagementFactory.getThreadMXBean();
         double[] accuracies = new double[cells.numInstances()];
         long start = 0;
-        for (int pass = 0; pass < 2; pass++) { // the first pass warms the JIT compiler
+        for (int pass = 0; pass < 2; pass++) { // a short first pass warms the JIT compiler
             start = clock.getCurrentThreadCpuTime();
-            for (int k = 0; k < accuracies.length; k++) {
+            for (int k = 0; k < (pass == 0 ? Math.min(30, accuracies.length) : accuracies.length); k++) {
                 Instance cell = cells.instance(k), row = train.instance((int) cell.value(0));
                 row.setValue((int) cell.value(1), cell.value(2));
                 J48 tree = fit(train);
