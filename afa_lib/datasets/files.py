@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from afa_lib.datasets.cells import decimal_mark, listed, name_key, note, text_of, tidy, value_key
+from afa_lib.datasets.cells import decimal_mark, listed, name_key, note, resolve, text_of, tidy, value_key
 from afa_lib.datasets.columns import Column
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.grids import read_grids
@@ -105,9 +105,9 @@ def _several(names: str | Iterable[str]) -> list[str]:
 def _classes(column: Column, *, exact: bool) -> pd.Categorical:
     column.check_formulas()
     y = column.as_categories(exact=exact)
-    written = {cell: re.fullmatch(r"([-+]?\d{1,15})([.,]0+)?", text_of(cell)) for cell in column.numbers}
-    if column.is_numeric and not exact and all(written.values()):
-        whole = {cell: int(match[1]) for cell, match in written.items() if match}
+    values = {cell: resolve(n, ".") for cell, n in column.numbers.items() if not (n.unit or n.currency)}
+    whole = {cell: int(v) for cell, v in values.items() if v is not None and v.is_integer() and abs(v) < 1e15}
+    if column.is_numeric and not exact and len(whole) == len(column.numbers):
         y = pd.Categorical([whole.get(cell) for cell in column.cells], sorted(set(whole.values())))
     seen = y.dropna().unique().tolist()
     if len(seen) < 2:

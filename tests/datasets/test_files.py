@@ -210,7 +210,7 @@ def test_free_text_is_no_feature(read):
 
 
 def test_unlabelled_rows_blank_columns_and_impossible_cells(read):
-    data = read("x,new,outcome\n!,,2\n1,,9.0\n,refused,4\n2,,?\n", unavailable=["!", "Refused"])
+    data = read("x,new,outcome\n!,,2\n1,,9.0\n,refused,4.0e+00\n2,,?\n", unavailable=["!", "Refused"])
     assert list(data.y.cat.categories) == [2, 4, 9] and list(data.y.isna()) == [False, False, False, True]
     assert data.X.new.isna().all() and list(data.X.x.isna()) == [True, False, True, False]
     assert data.available.to_dict("list") == {
