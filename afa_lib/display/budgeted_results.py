@@ -49,7 +49,7 @@ def in_words(tests: pd.DataFrame, *policies: str) -> str:
 
 
 def rerun_rsfl(
-    sets: list[Dataset], *, seed: int, repeats: int
+    sets: list[Dataset], *, seed: int, repeats: int, classifier_budget: float | None = None
 ) -> tuple[Callable[..., Figure], dict[str, Any]]:
     """A function and its controls for ``explore``: RSFL with other settings, against the paper's."""
     by_name = {data.name: data for data in sets}
@@ -59,8 +59,8 @@ def rerun_rsfl(
         money = depth * float(data.costs[data.costs > 0].min())
         yours = paper_policy("rsfl", data, depth=money, k=k, tau=tau, ties=ties)
         policies = {"round_robin": "round_robin", "rsfl": "rsfl", "Your RSFL": yours, ALL_DATA: ALL_DATA}
-        few = five_budgets(data)
-        return error_curves(compare_budgeted(data, policies, budgets=few, repeats=repeats, seed=seed))[0]
+        options: dict[str, Any] = {"repeats": repeats, "seed": seed, "classifier_budget": classifier_budget}
+        return error_curves(compare_budgeted(data, policies, budgets=five_budgets(data), **options))[0]
 
     controls = {"depth": (1, 30), "k": (1, 20), "tau": [0.001, 0.01, 0.1, 1.0], "ties": ["first", "random"]}
     return rerun, {"dataset": list(by_name), **controls}

@@ -60,7 +60,8 @@ def _k2(table: pd.DataFrame) -> Judgement:
     fewer = table["states_naive"] / table["states_proposition_2"]
     halved = table["seconds_naive"] >= 2 * table["seconds_proposition_2"]
     measured = (
-        f"values {'agree' if value < 1e-9 else 'differ'} and actions {'agree' if action < 1e-9 else 'differ'}; "
+        f"values {'agree' if value < 1e-9 else 'differ'} and "
+        f"actions {'agree' if action < 1e-9 else 'differ'}; "
         f"{fewer.min():.0f} to {fewer.max():.0f} times fewer states; "
         f"time at least halved in {halved.sum()} of {len(table)} rows"
     )

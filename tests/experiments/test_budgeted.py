@@ -5,6 +5,7 @@ import pytest
 
 from afa_lib import RSFL, BudgetedLearner, compare_budgeted, load_dataset
 from afa_lib.budgeted import POLICIES
+from afa_lib.datasets.bundled import load_pima_layout
 from afa_lib.experiments.budgeted import paper_policy, prepared, protocol_of, spending
 from afa_lib.experiments.folds import stratified_folds
 
@@ -75,3 +76,22 @@ def test_cutting_on_all_rows_flatters_all_data_on_glass():
 def test_bad_requests_name_their_cause(policies, options, message):
     with pytest.raises(ValueError, match=message):
         compare_budgeted(load_dataset("iris"), policies, **options)
+
+
+def test_made_up_rows_in_the_pima_layout_get_figure_3s_protocol(tmp_path):
+    rows = np.random.default_rng(0).integers(100, size=(60, 9))
+    rows[:, -1] = rows[:, 1] > 50
+    np.savetxt(tmp_path / "made_up.csv", rows, fmt="%d", delimiter=",")
+    data = load_pima_layout(tmp_path / "made_up.csv")
+    results = compare_budgeted(data, ["rsfl"], **ONCE)
+    assert (protocol_of(data).classifier_budget, results.spend.max()) == (5, 500)
+    assert results.value[results.spend == 500].eq(0).all()
+
+
+def test_a_users_table_may_have_its_own_index_blank_labels_and_a_blank_column():
+    iris = load_dataset("iris")
+    X = iris.X.assign(later=np.nan).set_axis([f"plant {i}" for i in range(150)])
+    y = iris.y.where(iris.y.index % 10 > 0).set_axis(X.index)
+    mine = dataclasses.replace(iris, X=X, y=y, costs=iris.costs.reindex(X.columns, fill_value=1), name="mine")
+    results = compare_budgeted(mine, ["recommended", "all_data"], **ONCE)
+    assert results.value[results.spend == 200].max() < 0.2
