@@ -49,7 +49,7 @@ def _run_fold(
     source = source_table(data)
     train, test = source.take(fold.train), source.take(fold.test)
     X, y, cases = train.frame().reset_index(drop=True), train.target(), test.frame()
-    cells = {}
+    cells: dict[tuple[str, float], tuple[np.ndarray, ...]] = {}
     for label, name in BY_CELL.items():
         steps = math.ceil(budgets[-1] / BATCH_SIZE / source.prices[source.available].mean())
         learner, schedule = Learner(None, starting_table(source, fold, 0)), Schedule(0, BATCH_SIZE, steps)

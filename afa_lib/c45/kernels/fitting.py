@@ -78,6 +78,7 @@ def fit_and_refit(
     make_root(data, work)
     if not may_split(work, 0):
         return
+    # As NumPy scalars, because numba would compile the walk again for each literal.
     used, nothing = work.used[0], np.int64(NONE)
     walk(data, work, nothing, nothing, len(rows) > 0)
     before = training_score(data, work, metric, laplace) if len(rows) else 0.0

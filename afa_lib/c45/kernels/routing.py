@@ -48,7 +48,7 @@ def gather(data: Data, work: Work, depth: int) -> None:
     for word in range(len(present)):
         bits = present[word] & known[word]
         while bits:
-            row = np.uint64(64 * word) + trailing_zeros(bits)
+            row = np.uint64(64 * word) + trailing_zeros(bits)  # type: ignore[call-arg]
             bits &= bits - ONE
             work.stack_rows[at] = row
             work.stack_weights[at] = work.weights[row]

@@ -92,9 +92,9 @@ class OutOfRoom(Exception):
 
 # Kernels never allocate, so reference counting can be switched off.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER = _OPTIONS | {"no_cpython_wrapper": True}
-inlined = njit(forceinline=True, **_INNER)
-called = njit(**_INNER)
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+inlined: Callable[..., Any] = njit(forceinline=True, **_INNER)
+called: Callable[..., Any] = njit(**_INNER)
 
 
 def entry(function: Callable[..., Any]) -> Any:
