@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -41,6 +42,8 @@ def plot_curves(
     fitting = max(1, int(size[0] / (0.65 + 0.075 * max(map(len, labels)))))
     legend_columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
     figure.legend(list(lines.values()), labels, loc="outside lower center", ncols=legend_columns)
+    if summary["sem"].gt(0).any():
+        figure.legends[0].set_title("Means over the folds, with 95% confidence bands", prop={"size": 8.5})
     return figure
 
 
@@ -77,7 +80,14 @@ def _draw_curve(axes: Axes, curve: pd.DataFrame, style: dict[str, str]) -> Line2
     spend, mean = curve["spend"].to_numpy(float), curve["mean"].to_numpy(float)
     quantile = stats.t.ppf(0.975, curve["folds"] - 1) if "folds" in curve else stats.norm.ppf(0.975)
     margin = quantile * curve["sem"].to_numpy(float)
-    axes.fill_between(spend, mean - margin, mean + margin, color=style["color"], alpha=0.14, linewidth=0)
+    band = np.array([mean - margin, mean + margin])
+    if (
+        "metric" in curve
+        and curve["metric"].iloc[0] in ("accuracy", "error")
+        and 0 <= min(mean) <= max(mean) <= 1
+    ):
+        band = band.clip(0, 1)  # over few folds, the t interval runs past what a rate can be
+    axes.fill_between(spend, band[0], band[1], color=style["color"], alpha=0.14, linewidth=0)
     spacing = max(1, len(curve) // _MARKERS_PER_CURVE)
     (line,) = axes.plot(spend, mean, linewidth=1.5, markersize=4.5, markevery=spacing)
     line.set(**style)

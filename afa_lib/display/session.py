@@ -73,7 +73,8 @@ class Run:
         notes = [f"{self.profile} profile, not the full protocol"] if self.profile != "paper" else []
         notes += [f"changed: {', '.join(self.tweaked)}"] if self.tweaked else []
         if notes:
-            figure.text(1, 0, "; ".join(notes), ha="right", va="top", size=8, color="0.4", style="italic")
+            # Above the figure, because a legend at the foot moves down to meet anything put there.
+            figure.text(1, 1, "; ".join(notes), ha="right", va="bottom", size=8, color="0.4", style="italic")
         pictures = {
             f"{name}.png": _picture(figure, format="png", dpi=200),
             f"{name}.pdf": _picture(figure, format="pdf", metadata={"CreationDate": None}),
