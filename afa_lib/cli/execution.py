@@ -51,7 +51,7 @@ class Execution:
             try:
                 self._execute(self._handover)
             except papermill.PapermillExecutionError as error:
-                self._fail(f"{error.ename}: {error.evalue}", self._handover)
+                self._fail(f"{error.ename}: {error.evalue}", self._handover, "\n".join(error.traceback))
             except DeadKernelError:
                 self._fail("the kernel died, perhaps for lack of memory", self._handover)
             except RuntimeError as error:  # how jupyter_client says that a kernel did not start
@@ -106,10 +106,12 @@ class Execution:
         if cell.cell_type == "code" and cell.id in self._cell_numbers:
             self._cell = cell.id
 
-    def _fail(self, reason: str, handover: Path) -> None:
+    def _fail(self, reason: str, handover: Path, traceback: str = "") -> None:
         number = self._cell_numbers.get(self._cell, 1)
-        code = "\n".join(f"      {line}" for line in self._source.cells[number - 1].source.splitlines()[:8])
-        reason = re.sub(r"\x1b\[[\d;]*m", "", reason)
+        reason, traceback = (re.sub(r"\x1b\[[\d;]*m", "", text) for text in (reason, traceback))
+        arrow = re.search(r"^-+> *\d+ (.*)", traceback, re.MULTILINE)  # IPython's mark on the failing line
+        lines = [arrow[1].strip()] if arrow else self._source.cells[number - 1].source.splitlines()[:8]
+        code = "\n".join(f"      {line}" for line in lines)
         self.failure = f"{self.plan.notebook.name} failed in cell {number}: {reason}\n{code}"
         if not self._stopped and (handover / "executed.ipynb").is_file():
             write_whole(self._wreck(), (handover / "executed.ipynb").read_bytes())

@@ -123,6 +123,7 @@ def test_the_stored_notebook_is_clean_and_a_later_failure_leaves_all_as_it_was(l
     (tmp_path / "broken").touch()
     printed = finish(launch("-p", "seed", "9"), status=1)
     assert "toy failed in cell 4: AssertionError: the toy broke" in printed and "Traceback" not in printed
+    assert 'os.path.exists("broken")' in printed and "noise" not in printed
     assert outputs() == before and len(before) == 3
     assert '"traceback"' in (tmp_path / "out/failed/toy.ipynb").read_text()
 
