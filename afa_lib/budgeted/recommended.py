@@ -45,12 +45,12 @@ class Recommended:
         alpha = posterior.alpha - (1 - PSEUDO_COUNT) * exists
         mass = alpha.sum(axis=2, keepdims=True)
         table = alpha / mass
-        overall = (weights * table).sum(axis=1, keepdims=True) + ~exists[:, :1]
+        overall = (weights * table).sum(axis=1, keepdims=True)
         prices = np.array([price or math.inf for price in state.costs.values()])
         purchases = (min(state.remaining, 1e100) / prices)[:, None, None]
         resolved = table * (1 - table) / (mass + 1) * purchases / (purchases + mass)
         gain = (table - overall) ** 2 + self.optimism * (1 - weights) * resolved
-        return (weights * gain / overall).sum(axis=(1, 2))
+        return (weights * gain / np.where(exists, overall, 1)).sum(axis=(1, 2))
 
     def __call__(self, state: State) -> Probe:
         posterior, prices = state.posterior, np.array(list(state.costs.values()))

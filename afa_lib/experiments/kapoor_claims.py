@@ -179,7 +179,7 @@ _BELOW = "mean error is below RR's at every budget (partly, if only on average).
 RULES = [
     Claim(
         "K1",
-        "The optimal policy has exponentially many outcomes",
+        "Proposition 1 bounds the number of outcomes",
         "Proposition 1's lower bound, and the count in Eq. 11",
         "Enumeration equals Eq. 11, and is at least the bound times the proof's constant 1 / (2 √(2π)).",
         ("kapoor_outcomes",),

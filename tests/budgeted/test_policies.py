@@ -144,14 +144,15 @@ def test_a_choice_that_is_not_on_offer_is_refused(choice):
         Ledger(some_posterior(0), 1, 1, costs=[1, 2, 1, 1]).choose(lambda state: choice)
 
 
-def test_promise_without_optimism_is_chi_squared_and_optimism_fades_with_the_budget():
+@pytest.mark.parametrize("feature", [0, 1, 3])
+def test_promise_without_optimism_is_chi_squared_and_optimism_fades_with_the_budget(feature):
     posterior = some_posterior(3, classes=3)
     states = [Ledger(posterior, budget, 2).state() for budget in (0, 10, 1000)]
-    alpha = posterior.alpha[1] - 0.5
+    alpha = posterior.alpha[feature, :, : posterior.sizes[feature]] - 0.5
     joint = posterior.class_prior[:, None] * alpha / alpha.sum(axis=1, keepdims=True)
-    now, soon, later = (Recommended().promise(state)[1] for state in states)
-    assert Recommended(optimism=0).promise(states[2])[1] == pytest.approx(chi2_contingency(joint).statistic)
-    assert now == pytest.approx(chi2_contingency(joint).statistic) and now < soon < later
+    now, soon, later = (Recommended().promise(state)[feature] for state in states)
+    assert Recommended(optimism=0).promise(states[2])[feature] == pytest.approx(now)
+    assert now == pytest.approx(chi2_contingency(joint, correction=False).statistic) and now < soon < later
 
 
 def test_recommended_finds_the_good_feature_and_ignores_those_the_classifier_cannot_use():
