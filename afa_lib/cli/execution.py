@@ -135,7 +135,7 @@ class Execution:
                 if os.name == "posix" and len(str(handover)) < _LONGEST_SOCKET_FOLDER:
                     self.transport, self.ip = "ipc", str(handover / "socket")
 
-            async def interrupt_kernel(self) -> None:  # type: ignore[override]
+            async def _async_interrupt_kernel(self) -> None:
                 """Shutting down interrupts first, which only makes an idle kernel complain."""
 
             @property

@@ -7,23 +7,23 @@ from collections.abc import Iterable
 import seaborn as sns
 
 # Okabe and Ito's colours, and Paul Tol's where those run out. Each paper's baseline is grey and its
-# proposal blue. Markers and dashes tell the curves apart in black and white.
+# proposal a blue. Markers and dashes tell the curves apart in black and white.
 _POLICIES = {
-    "random": ("Random", "#6E6E6E", "o", "--"),
+    "random": ("Random", "#808080", "o", "--"),
     "sampled_eu": ("Sampled EU", "#0072B2", "s", "-"),
     "expected_utility": ("Expected Utility", "#D55E00", "^", "-"),
     "cheapest_first": ("Cheapest first", "#E69F00", "v", "-."),
-    "round_robin": ("Round Robin", "#6E6E6E", "o", "--"),
+    "round_robin": ("Round Robin", "#4D4D4D", "h", "--"),
     "biased_robin": ("Biased Robin", "#E69F00", "v", "-"),
     "greedy": ("Greedy", "#CC79A7", "X", "-."),
     "sfl": ("SFL", "#D55E00", "^", "-"),
-    "rsfl": ("RSFL", "#0072B2", "s", "-"),
+    "rsfl": ("RSFL", "#332288", "p", "-"),
     "all_data": ("All Data", "#000000", "", ":"),
     "optimal": ("Optimal", "#000000", "*", "-"),
     "recommended": ("Recommended", "#009E73", "D", "-"),
 }
-_SPARE_COLOURS = ["#882255", "#56B4E9", "#999933", "#332288", "#44AA99", "#AA4499", "#661100", "#DDCC77"]
-_SPARE_MARKERS = ["P", "<", ">", "p", "h", "d", "*"]
+_SPARE_COLOURS = ["#882255", "#56B4E9", "#999933", "#CC6677", "#44AA99", "#AA4499", "#661100", "#DDCC77"]
+_SPARE_MARKERS = ["P", "<", ">", "d", "*"]
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#6E6E6E", "#882255"]
 
 

@@ -32,8 +32,18 @@ def test_shares_are_percentages_in_the_order_given():
 
 
 def test_no_two_policies_in_a_figure_look_alike():
-    papers = ["round_robin", "biased_robin", "greedy", "sfl", "rsfl", "all_data", "recommended"]
+    papers = [
+        "random",
+        "sampled_eu",
+        "round_robin",
+        "biased_robin",
+        "greedy",
+        "sfl",
+        "rsfl",
+        "all_data",
+        "recommended",
+    ]
     styles = styles_of([*papers, *(f"mine {number}" for number in range(8))])
-    assert len({style["color"] for style in styles.values()}) == 15
+    assert len({style["color"] for style in styles.values()}) == 17
     assert all(styles[policy] == style_of(policy) for policy in papers)
     assert style_of("Sampled EU") == style_of("sampled_eu")
