@@ -9,11 +9,11 @@ import seaborn as sns
 # Okabe and Ito's colours, and Paul Tol's where those run out. Each paper's baseline is grey and its
 # proposal a blue. Markers and dashes tell the curves apart in black and white.
 _POLICIES = {
-    "random": ("Random", "#808080", "o", "--"),
+    "random": ("Random", "#595959", "o", "--"),
     "sampled_eu": ("Sampled EU", "#0072B2", "s", "-"),
     "expected_utility": ("Expected Utility", "#D55E00", "^", "-"),
     "cheapest_first": ("Cheapest first", "#E69F00", "v", "-."),
-    "round_robin": ("Round Robin", "#4D4D4D", "h", "--"),
+    "round_robin": ("Round Robin", "#8C8C8C", "h", "--"),
     "biased_robin": ("Biased Robin", "#E69F00", "v", "-"),
     "greedy": ("Greedy", "#CC79A7", "X", "-."),
     "sfl": ("SFL", "#D55E00", "^", "-"),
