@@ -18,6 +18,7 @@ QUANTILES = 4  # a numeric feature's V_1 ... V_K are the medians of its quartile
 # Thresholds are searched afresh at every regrown node, which past this many known numeric cells takes
 # minutes. The trees that score such a table see its numeric columns as quartiles.
 MAX_NUMERIC_CELLS = 10_000
+MAX_WORK = 2 * 10**10  # refits × known cells in one scoring: some minutes even with the fast refit
 NOISE = 1e-13  # a smaller change is rounding, and would pass off a tie as a preference
 
 
@@ -65,6 +66,12 @@ def utilities(learner: Learner, rows: np.ndarray, features: np.ndarray, metric: 
         learner = Learner(learner.classifier, table)
 
     queries, values = hypotheticals(table, rows, features)
+    if (work := len(values) * int((~np.isnan(table.codes)).sum())) > MAX_WORK:
+        raise ValueError(
+            f"Eq. 1 for {len(rows):,} cells needs {len(values):,} refits; times the known cells that is "
+            f"{work:.1e}, over the limit of {MAX_WORK:.0e}. Use the policy recommended, or sampled_eu with "
+            "a smaller count."
+        )
     changes = score_changes(learner, rows[queries], features[queries], values, metric)
     gains = np.zeros(len(rows))
     # Most changes are 0 whatever the value, and then no value model is needed.

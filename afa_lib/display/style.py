@@ -18,6 +18,7 @@ _POLICIES = {
     "greedy": ("Greedy", "#CC79A7", "X", "-."),
     "sfl": ("SFL", "#D55E00", "^", "-"),
     "rsfl": ("RSFL", "#332288", "p", "-"),
+    "rsfl_k12": ("RSFL, K = 12", "#56B4E9", "P", "--"),
     "all_data": ("All Data", "#000000", "", ":"),
     "optimal": ("Optimal", "#000000", "*", "-"),
     "recommended": ("Recommended", "#009E73", "D", "-"),

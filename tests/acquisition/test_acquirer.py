@@ -89,6 +89,13 @@ def test_a_price_for_each_cell_goes_by_label():
     assert cells(FeatureAcquirer(costs=prices.iloc[::-1, ::-1]).ask(X, Y, budget=4)) == [(row, "chol")]
 
 
+def test_exhaustive_eu_refuses_a_large_table():
+    rng = np.random.default_rng(0)
+    large = pd.DataFrame(rng.choice([0, 1, np.nan], (10_000, 50)))
+    with pytest.raises(ValueError, match="over the limit .* recommended"):
+        FeatureAcquirer("expected_utility").ask(large, rng.integers(2, size=10_000))
+
+
 def test_tenths_add_up():
     assert len(FeatureAcquirer("random", costs=0.1).ask(X, Y, budget=0.3)) == 3
     assert FeatureAcquirer(costs=0.1).ask(X, Y, budget=0.05).empty
