@@ -1,4 +1,4 @@
-"""Melville's claims, each with the rule that judges it. The rules were written before the runs."""
+"""Melville's claims, each with the rule that judges it. The rules were fixed before the full runs."""
 
 import pandas as pd
 from scipy import stats

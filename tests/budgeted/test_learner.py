@@ -35,7 +35,11 @@ def learner(policy, scale=1, **options):
     return BudgetedLearner(policy, costs=costs, **settings)
 
 
-@pytest.mark.parametrize("policy", [*POLICIES, RSFL(k=2, tau=0.1, own_loss=True), least_known], ids=str)
+@pytest.mark.parametrize(
+    "policy",
+    [*POLICIES, RSFL(k=2, tau=0.1, own_loss=True), least_known],
+    ids=lambda p: getattr(p, "__name__", str(p)),
+)
 def test_the_contract_that_every_policy_keeps(policy):
     X, y = table()
     fitted = learner(policy).fit(X, y)
@@ -59,7 +63,7 @@ def test_the_contract_that_every_policy_keeps(policy):
     assert (again.predict_proba(X) == fitted.predict_proba(X)).all()
 
 
-@pytest.mark.parametrize("policy", [*POLICIES, least_known], ids=str)
+@pytest.mark.parametrize("policy", [*POLICIES, least_known], ids=lambda p: getattr(p, "__name__", str(p)))
 def test_saving_and_resuming_at_every_step_changes_nothing(policy, tmp_path):
     domains = {"colour": ["red", "blue"], "size": "numeric", "word": "nominal", "free": 2, "dear": [0.5]}
     results = []

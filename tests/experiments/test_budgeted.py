@@ -16,7 +16,7 @@ def hasty(state):
     return state.probes[int(state.remaining) % len(state.probes)]
 
 
-@pytest.mark.parametrize("policy", [*POLICIES, hasty], ids=str)
+@pytest.mark.parametrize("policy", [*POLICIES, hasty], ids=lambda p: getattr(p, "__name__", str(p)))
 @pytest.mark.parametrize("free", [False, True])
 def test_shared_prefixes_equal_a_separate_learner_for_each_budget(policy, free):
     data = prepared(load_dataset("heart"))
