@@ -68,7 +68,8 @@ class Recommended:
                 gain = np.maximum(
                     gain, pair_gains(x, labels, sizes, classes, log_factorials, float(PRIOR_ROWS))
                 )
-            hope = gain + self.optimism * np.sqrt(np.maximum(gain, SMALL_GAIN) / (seen + 1))
+            doubt = np.sqrt(np.maximum(gain, SMALL_GAIN) / (seen + 1))
+            hope = gain + self.optimism * doubt
             if not path:
                 gains[:] = OFF_PATH * hope[:, None]
 
@@ -77,6 +78,11 @@ class Recommended:
             worth = hope * obtainable / np.sqrt(np.maximum(here.sum(axis=1) / np.maximum(obtainable, 1), 1))
             worth[path] = -1
             test = int(worth.astype(np.float32).argmax())  # rounded, so that the currency decides no tie
+            # A column that is already complete here is free, so it stands in for a rival not clearly better.
+            complete = np.where(seen == len(rows), gain, -1)
+            complete[path] = -1
+            if complete.max() > max(gain[test] - doubt[test], SMALL_GAIN):
+                test = int(complete.argmax())
             gains[test, rows] = np.maximum(gains[test, rows], hope[test])
             if len(path) + 1 < min(self.depth, len(x)):
                 # A row that can never take the test goes on in a branch of its own.
