@@ -76,7 +76,8 @@ class FeatureAcquirer(BaseEstimator):
         wanted, limit = math.inf if count is None else checked_count(count, "count"), _limit(budget)
         self.X_ = as_frame(X).copy()
         self.purchases_ = pd.DataFrame(columns=PURCHASE_COLUMNS)
-        obtainable = Table.of(self.X_, y, self.costs, available).available
+        start = Table.of(X, y, self.costs, available)
+        obtainable, y = start.available, start.target()
         bought: list[tuple[Any, ...]] = []
         while True:
             table = Table.of(self.X_, y, self.costs, obtainable)

@@ -30,8 +30,11 @@ class Table:
             repeated = frame.index[frame.index.duplicated()][0]
             raise ValueError(f"rows are named by X's index, but {repeated} is repeated; use reset_index()")
         named_rows = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)
-        if named_rows and len(y) == len(frame) and frame.index.isin(y.index).all():
-            y = y.reindex(frame.index)
+        if named_rows and not frame.index.equals(y.index) and set(frame.index) == set(y.index):
+            raise ValueError(
+                "X and y name the same rows in different orders; pass y.loc[X.index] to pair them by name, "
+                "or y.to_numpy() to pair them by position"
+            )
         classes, labels = encode_labels(y, len(frame))
         if labels[labels >= 0].min() == labels.max():
             raise ValueError(f"y has a single class, {classes[labels.max()]!s}, so there is nothing to learn")

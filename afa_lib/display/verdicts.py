@@ -17,7 +17,10 @@ def plot_verdicts(claims: pd.DataFrame) -> Figure:
     axes.scatter(
         claims["verdict"].map(VERDICTS.index), range(len(claims)), c=claims["verdict"].map(_COLOURS), s=70
     )
-    axes.set_xticks(range(len(VERDICTS)), [f"{verdict}\n({counts.get(verdict, 0)})" for verdict in VERDICTS])
+    axes.set_xticks(
+        range(len(VERDICTS)),
+        [f"{verdict} ({counts.get(verdict, 0)})".replace(" ", "\n") for verdict in VERDICTS],
+    )
     axes.set_yticks(range(len(claims)), [plain(f"{row.claim}  ({row.id})") for row in claims.itertuples()])
     axes.set(xlim=(-0.5, len(VERDICTS) - 0.5), ylim=(len(claims) - 0.5, -0.5))
     axes.xaxis.tick_top()

@@ -159,7 +159,7 @@ RULES = [
     ),
     Claim(
         "M7",
-        "With unequal costs Sampled EU beats random, and is more consistent than cheapest first",
+        "With unequal costs it beats random, more steadily than cheapest first",
         "Melville §3: mentioned, not shown",
         "On each set its gain over random is positive with p < 0.05 over the price lists, and varies less "
         f"between lists than cheapest first's. Some of these is partly. Needs {PRICE_LISTS} price lists.",

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from afa_lib import FeatureAcquirer, SampledEU, expected_utilities, load_dataset
+from afa_lib import C45Classifier, FeatureAcquirer, SampledEU, expected_utilities, load_dataset
 from afa_lib.acquisition.names import POLICIES
 
 HEART = load_dataset("heart")
@@ -94,6 +94,17 @@ def test_exhaustive_eu_refuses_a_large_table():
     large = pd.DataFrame(rng.choice([0, 1, np.nan], (10_000, 50)))
     with pytest.raises(ValueError, match="over the limit .* recommended"):
         FeatureAcquirer("expected_utility").ask(large, rng.integers(2, size=10_000))
+
+
+def test_labels_in_another_order_are_refused_but_an_array_goes_by_position():
+    y = pd.Series(Y, np.arange(120)[::-1])
+    with pytest.raises(ValueError, match="different orders"):
+        FeatureAcquirer().ask(X.reset_index(drop=True), y)
+    ages = WHOLE[["age"]].to_numpy()
+    done = FeatureAcquirer().acquire(ages, y, oracle)
+    np.testing.assert_array_equal(
+        done.model_.predict_proba(ages), C45Classifier().fit(ages, Y).predict_proba(ages)
+    )
 
 
 def test_tenths_add_up():

@@ -2,7 +2,9 @@ import pandas as pd
 import pytest
 
 from afa_lib.experiments import manifest
+from afa_lib.experiments.claims import VERDICTS
 from afa_lib.experiments.scorecard import judge_claims
+from afa_lib.resources import ROOT
 
 SETS = ["car", "audiology", "lymph", "vote"]
 
@@ -67,3 +69,11 @@ def test_a_tweaked_edited_or_smoke_result_is_not_judged(tmp_path):
     assert "alpha=3" in judged(tmp_path, "M3").measured
     save(tmp_path, "melville_selection_time", times, profile="smoke")
     assert judged(tmp_path, "M3").verdict == "not tested"
+
+
+def test_the_committed_verdicts_follow_from_the_committed_results_and_the_readme_counts_them():
+    claims = pd.read_csv(ROOT / "figures" / "claims.csv")
+    assert judge_claims(ROOT / "figures").verdict.tolist() == claims.verdict.tolist()
+    counts = [(claims.verdict == verdict).sum() for verdict in VERDICTS]
+    tally = "{} are reproduced, {} partly, {} not reproduced and {} not tested".format(*counts)
+    assert tally in (ROOT / "README.md").read_text("utf-8")
