@@ -88,7 +88,8 @@ class Column:
                 f"{self.where(word)}: {listed([word])} is not a number like the others; correct it, "
                 "or name it in the `unavailable` option, or the column in the `nominal` option"
             )
-        if sum(self.known[word] for word in self.words) < self.known.total() / 5:
+        is_rare = sum(self.known[word] for word in self.words) < self.known.total() / 5
+        if is_rare or max(values) > MOST_CODES:  # In a mostly blank column, measurements are few too.
             note(f"Because of {listed([word])} at {self.where(word)}, the column's numbers are categories.")
 
     def as_numbers(self, *, decimal: str | None, file_decimal: str | None, usual: str | None) -> np.ndarray:

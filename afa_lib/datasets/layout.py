@@ -1,11 +1,13 @@
 """Finding the table on a sheet: its header among titles, and its rows among units, totals and footnotes."""
 
 import difflib
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import islice
+from functools import cache
+from itertools import compress, islice, starmap, takewhile, zip_longest
 
 from afa_lib.datasets.cells import (
     BLANKS,
@@ -70,7 +72,12 @@ def find_table(grids: list[Grid], target: str, marks: Collection[str]) -> Table:
     if merits.count(max(merits)) > 1:
         note(f"Several sheets have such a table, and {grid.sheet!r} was read. Set `sheet` for another.")
 
-    rows = {n: row for n, row in grid.rows.items() if n > top and row != grid.rows[top]}
+    rows = {number: row for number, row in grid.rows.items() if number > top}
+    blanks = {*map(value_key, BLANKS | BLANKS_AMONG_NUMBERS | SPREADSHEET_ERRORS), *marks}
+    is_sheet = grid.separator or grid.sheet  # ARFF has nothing but data below its header.
+    if is_sheet:
+        _drop_repeated_headers(header, rows, label)
+        _drop_second_table(header, rows, label, blanks)
     short = [n for n, row in rows.items() if grid.separator and len(row) < len(_filled(grid.rows[top]))]
     for number, row in rows.items():
         if grid.separator and _filled(row[len(header) :]):
@@ -84,8 +91,8 @@ def find_table(grids: list[Grid], target: str, marks: Collection[str]) -> Table:
 
     if rows and all(re.fullmatch(r":?-{3,}:?", text_of(cell)) for cell in _filled(rows[min(rows)])):
         del rows[min(rows)]  # The rule under a Markdown or SQL table's header.
-    if grid.separator or grid.sheet:  # ARFF has nothing but data below its header.
-        _take_second_header_row(header, rows, label, marks)
+    if is_sheet:
+        _take_second_header_row(header, rows, label, blanks)
         _drop_footer(rows, label)
     if not rows:
         raise ValueError("there is a header but no rows of data")
@@ -97,20 +104,76 @@ def find_table(grids: list[Grid], target: str, marks: Collection[str]) -> Table:
     return Table(grid, list(rows), _named_columns(header, rows))
 
 
+def _drop_repeated_headers(header: list[str], rows: dict[int, list[Cell]], label: int) -> None:
+    """Remove the header where it comes again. With its names in other columns, the rows would be misread."""
+    places = {name_key(name): position for position, name in enumerate(header) if name}
+    target = header[label].casefold()
+    spellings = {cell for cell in set().union(*rows.values()) if text_of(cell).casefold() == target}
+    suspects = {}
+    for number, row in rows.items():
+        if not spellings.isdisjoint(row):
+            names = {position: cell for position, cell in enumerate(row) if name_key(cell) in places}
+            if len(names) > max(1, len(_filled(row)) / 2):
+                suspects[number] = names
+    others = [row for number, row in rows.items() if number not in suspects]
+
+    @cache
+    def is_value(position: int, cell: Cell) -> bool:
+        return any(row[position : position + 1] == [cell] for row in others)
+
+    for number, names in suspects.items():
+        if all(starmap(is_value, names.items())):
+            continue  # A column named smoker may well hold "smoker".
+        if any(places[name_key(name)] != position for position, name in names.items()):
+            raise ValueError(
+                f"row {number} heads a second table, with its columns in another order; "
+                "give it the first one's order, or a file of its own"
+            )
+        if len(names) == len(places) == len(_filled(rows[number])):
+            del rows[number]
+
+
+def _drop_second_table(header: list[str], rows: dict[int, list[Cell]], label: int, blanks: set[str]) -> None:
+    """Remove a price list or a summary that follows the last labelled case, after an empty row."""
+    labels = {number: row[label] for number, row in rows.items() if len(row) > label}
+    classes = {cell for cell, count in Counter(labels.values()).items() if count > 1} - BLANKS
+    last_case = max((number for number, cell in labels.items() if cell in classes), default=math.inf)
+    cases = islice((row for number, row in rows.items() if number <= last_case), 200)
+    numeric = [_are_numbers(cells, blanks) for cells in zip_longest(*cases, fillvalue="")]
+    names = set(map(name_key, filter(None, header)))
+    for start in [number for number in rows if number > last_case and number - 1 not in rows]:
+        opening = [rows[number] for number in takewhile(rows.__contains__, range(start, start + 5))]
+        heading = next((row for row in opening if len(_filled(row)) > 1), [])
+        heads_numbers = not any(map(parse_number, heading)) and any(
+            value_key(cell) not in blanks for cell in compress(heading, numeric)
+        )
+        columns = zip_longest(*opening, fillvalue="")
+        lists_columns = any(len(names.intersection(map(name_key, cells))) > 1 for cells in columns)
+        if heads_numbers or lists_columns:
+            note(f"A second table below the first was left out: rows {start} to {max(rows)}.")
+            for number in [number for number in rows if number >= start]:
+                del rows[number]
+            return
+
+
+def _are_numbers(cells: Iterable[Cell], blanks: set[str]) -> bool:
+    known = [cell for cell in cells if value_key(cell) not in blanks]
+    return bool(known) and all(map(parse_number, known))
+
+
 def _take_second_header_row(
-    header: list[str], rows: dict[int, list[Cell]], label: int, marks: Collection[str]
+    header: list[str], rows: dict[int, list[Cell]], label: int, blanks: set[str]
 ) -> None:
     """Remove a first row that holds units, or the names under merged group headings."""
     if len(rows) < 2:
         return
     (number, first), *others = islice(rows.items(), 200)
-    blanks = {*map(value_key, BLANKS | BLANKS_AMONG_NUMBERS | SPREADSHEET_ERRORS), *marks}
     words_above_numbers = 0
     for cell, *cells in zip(first, *(row for _, row in others), strict=True):
         below = [other for other in cells if value_key(other) not in blanks]
         if parse_number(cell) or value_key(cell) in map(value_key, below):
             return  # A measurement, or a value that other rows have too.
-        words_above_numbers += value_key(cell) not in blanks and bool(below) and all(map(parse_number, below))
+        words_above_numbers += value_key(cell) not in blanks and _are_numbers(below, blanks)
     fills_a_gap = any(cell and not name for cell, name in zip(first[1:], header[1:], strict=True))
     if first[label] == "" and fills_a_gap:
         header[:] = [text_of(cell) or name for cell, name in zip(first, header, strict=True)]

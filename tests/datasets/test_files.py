@@ -84,6 +84,7 @@ SAME = {
     "Markdown": "".join(f"| {' | '.join(row)} |\n" for row in [ROWS[0], ["---"] * 4, *ROWS[1:]]),
     "code fence": f"```csv\n{CLEAN}```\n",
     "repeated header": CLEAN.replace("1250", "dose,pain,city,outcome\n1250"),
+    "repeated header in capitals": CLEAN.replace("1250", "\nDose,Pain,City,Outcome\n1250"),
 }
 
 
@@ -98,6 +99,9 @@ def test_ways_of_saving_one_table(read, name):
         (CLEAN.replace("3,mild", "3,MILD"), "merged with it: 'MILD'"),
         (CLEAN + "Total,,,4\n", "left out: row 6"),
         (CLEAN + "\nSource: ward 2\n", "left out: row 7"),
+        (CLEAN + "\ndose,1\npain,2\ncity,3\n", "second table .* rows 7 to 9"),
+        (CLEAN + "\nCounts\nclass,cases\nill,2\n\nwell,2\n", "second table .* rows 7 to 11"),
+        (CLEAN + "\nward,beds,staff,floor,wing\nA,20,8,1,east\n", "second table .* rows 7 to 8"),
         (CLEAN.replace("outcome\n", "outcome\nmg,,,\n"), "Row 2 .* units"),
         (CLEAN.replace("outcome\n", "outcome\n-,,,\n"), "Row 2 .* units"),
         (CLEAN.replace("\n,", "\n#DIV/0!,"), "row 3, column 'dose'"),
@@ -106,6 +110,22 @@ def test_ways_of_saving_one_table(read, name):
 def test_what_is_set_aside_is_reported(read, content, remark):
     with pytest.warns(FileNote, match=remark):
         assert_clean(read(content))
+
+
+@pytest.mark.parametrize("row", ["2,mild,Bern,", "?,mild,Bern,", "unknown,mild,Bern,", "!,mild,Bern,dead"])
+def test_a_case_below_an_empty_row_is_no_second_table(read, row):
+    assert list(read(f"{CLEAN}\n{row}\n").X.index) == [2, 3, 4, 5, 7]
+
+
+def test_a_word_among_a_few_measurements_is_reported(read):
+    with pytest.warns(FileNote, match="'about 233' at row 2, .* categories"):
+        read(column("about 233", "229", "250", "354"))
+
+
+def test_values_may_be_spelled_like_their_columns(read):
+    data = read("smoker,sex,ill\nsmoker,f,ill\nno,m,well\n\nsmoker,m,\n", target="ill")
+    assert list(data.X.index) == [2, 3, 5]
+    assert len(read("smoker,ill\nsmoker,ill\nsmoker,well\nno,ill\n", target="ill").X) == 3
 
 
 @pytest.mark.parametrize(
@@ -121,6 +141,8 @@ def test_what_is_set_aside_is_reported(read, content, remark):
         (CLEAN.replace("well", "ill"), "single class, 'ill'"),
         (CLEAN.replace("well", "").replace("ill", ""), "no labels"),
         (CLEAN.replace("1.5", "1,5"), "row 2 has 5 cells"),
+        (CLEAN + "\ndose,city,pain,outcome\n2,Bern,mild,ill\n", "row 7 heads a second table"),
+        (CLEAN + "outcome,dose\nill,2\n", "row 6 heads a second table"),
         (CLEAN.replace("None", '"None'), "line 2 is not closed"),
         (CLEAN.replace("\n3,", "\n<0.1,"), "row 5, column 'dose': '<0.1' is not a number"),
         (column("1,234", "7"), "row 2.*1.234 or 1234"),
