@@ -43,7 +43,7 @@ def plot_curves(
     legend_columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
     figure.legend(list(lines.values()), labels, loc="outside lower center", ncols=legend_columns)
     if summary["sem"].gt(0).any():
-        figure.legends[0].set_title("Means over the folds, with 95% confidence bands")
+        figure.legends[0].set_title("Means, with 95% confidence bands")
         figure.legends[0].get_title().set_fontsize(8.5)
     return figure
 
