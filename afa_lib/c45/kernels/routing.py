@@ -66,13 +66,15 @@ def weigh_rows(data: Data, work: Work, depth: int) -> None:
         if not frame.gathered:
             gather(data, work, level)
         branch = frame.branch
-        boost = work.nodes[frame.node].total / work.nodes[frame.first + branch].total
+        # Looked up, since multiplying by `follows` compiles to a jump that the processor cannot predict.
+        factors = work.scratch[:, 0]
+        factors[0], factors[1] = 0.0, work.nodes[frame.node].total / work.nodes[frame.first + branch].total
         above, below, known = work.present[level], work.present[level + 1], data.known_bits[frame.feature]
         for word in range(len(below)):
             below[word] = above[word] & ~known[word]
         for k in range(np.uint64(frame.start), np.uint64(frame.end)):
             row, follows = work.stack_rows[k], work.stack_branches[k] == branch
-            work.weights[row] = work.stack_weights[k] * boost * follows
+            work.weights[row] = work.stack_weights[k] * factors[np.uint64(follows)]
             below[np.uint64(row >> 6)] |= np.uint64(follows) << np.uint64(row & 63)
         frame.reweighted = True
     used.levels = depth
