@@ -59,6 +59,10 @@ def _without(sets: np.ndarray, members: np.ndarray, count: int, left_out: int) -
             continue
         low = sets[s, FIRST_CHILD]
         end = high = sets[s + 1, FIRST_CHILD] if s + 1 < len(sets) else len(sets)
+        # Unless the budget has left gaps among the children, the feature itself says where its row is.
+        guess = low + members[position] - sets[s, FEATURE] - 1
+        if guess < end and sets[guess, FEATURE] == members[position]:
+            low = high = guess
         while low < high:
             middle = (low + high) // 2
             if sets[middle, FEATURE] < members[position]:
@@ -143,19 +147,23 @@ def best_test(
         for position in range(count):
             size = sizes[members[position]]
             smaller = _without(sets, members, count, position)
-            for i in range(entries // (inner * size) if smaller >= 0 else 0):
-                for j in range(inner):
-                    risk, paid = 0.0, 0.0
-                    for v in range(size):
-                        here = unsigned(start + (i * size + v) * inner + j)
-                        risk += loss[here]
-                        paid += spend[here]
-                    there = unsigned(sets[smaller, OFFSET] + i * inner + j)
-                    if risk > loss[there] * (1 + TIE):
-                        continue
-                    if risk < loss[there] * (1 - TIE) or paid <= spend[there] * (1 + 1e-9):
-                        loss[there], spend[there] = risk, paid
-                        if smaller == 0:
-                            first = members[0]
+            # One flat loop: most of these blocks are too short to repay a nested one.
+            target, block, j = sets[smaller, OFFSET], start, 0
+            reports = sets[smaller, ENTRIES] if smaller >= 0 else 0
+            for there in range(unsigned(target), unsigned(target + reports)):
+                risk, paid = 0.0, 0.0
+                for v in range(size):
+                    here = unsigned(block + v * inner + j)
+                    risk += loss[here]
+                    paid += spend[here]
+                j += 1
+                if j == inner:
+                    block, j = block + size * inner, 0
+                if risk > loss[there] * (1 + TIE):
+                    continue
+                if risk < loss[there] * (1 - TIE) or paid <= spend[there] * (1 + 1e-9):
+                    loss[there], spend[there] = risk, paid
+                    if smaller == 0:
+                        first = members[0]
             inner *= size
     return loss[0], first
