@@ -1,7 +1,12 @@
 """Learning when feature values cost money. docs/api.md describes these names, and docs/layout.md the code."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 from afa_lib.names import lazy_names
-from afa_lib.released import serve_old_paths
+
+if find_spec("afa_lib.beyond"):  # it adds its policies' names, and the papers' methods work without it
+    import_module("afa_lib.beyond")
 
 # Names load on first use, so that `afa --help` does not wait for numba and scikit-learn.
 __all__, __getattr__, __dir__ = lazy_names(
@@ -11,11 +16,11 @@ __all__, __getattr__, __dir__ = lazy_names(
         "datasets.bundled": "load_dataset",
         "datasets.mdl": "MDLDiscretizer",
         "c45": "C45Classifier",
-        "acquisition": "expected_utilities FeatureAcquirer ExpectedUtility SampledEU",
-        "budgeted": "BoundedActiveClassifier BudgetedLearner optimal_policy SFL RSFL",
+        "melville": "expected_utilities FeatureAcquirer ExpectedUtility SampledEU",
+        "kapoor": "BoundedActiveClassifier BudgetedLearner optimal_policy SFL RSFL",
         "beyond.partial_data": "PartialDataClassifier",
         "beyond.forecasting": "forecast",
-        "spreadsheets.reading": "read_table",
+        "own_data.reading": "read_table",
         "experiments.acquisition": "compare_acquisition",
         "experiments.budgeted": "compare_budgeted",
         "experiments.benchmark": "benchmark",
@@ -23,4 +28,3 @@ __all__, __getattr__, __dir__ = lazy_names(
         "companion.plots": "plot_curves",
     },
 )
-serve_old_paths()

@@ -1,29 +1,26 @@
-"""Names that are looked up by dotted path, so that no room has to import the one that holds them."""
+"""The papers' policies by name. Each is imported on first use, and other rooms may add to the tables."""
 
+import copy
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import Any
 
 CELL_POLICIES = {
-    "random": "acquisition.policies:random",
-    "expected_utility": "acquisition.policies:ExpectedUtility",
-    "sampled_eu": "acquisition.policies:SampledEU",
-    "cheapest_first": "acquisition.policies:cheapest_first",
-    "recommended": "beyond.value_of_information:Recommended",
+    "random": "melville.policies:random",
+    "expected_utility": "melville.policies:ExpectedUtility",
+    "sampled_eu": "melville.policies:SampledEU",
+    "cheapest_first": "melville.policies:cheapest_first",
 }
 PROBE_POLICIES = {
-    "round_robin": "budgeted.robins:RoundRobin",
-    "biased_robin": "budgeted.robins:BiasedRobin",
-    "greedy": "budgeted.sfl:Greedy",
-    "sfl": "budgeted.sfl:SFL",
-    "rsfl": "budgeted.sfl:RSFL",
-    "recommended": "beyond.shortlist:ShrunkShortlist",
-    "shortlist": "beyond.shortlist:Shortlist",
-    "least_seen": "beyond.least_seen:LeastSeen",
+    "round_robin": "kapoor.robins:RoundRobin",
+    "biased_robin": "kapoor.robins:BiasedRobin",
+    "greedy": "kapoor.sfl:Greedy",
+    "sfl": "kapoor.sfl:SFL",
+    "rsfl": "kapoor.sfl:RSFL",
 }
-
-
-SHRUNK_MODEL = "beyond.shrinkage:shrunk_posterior"
+MODELS = {"dirichlet": "kapoor.policies:DIRICHLET"}
+# What a policy's name meant in the learners that were saved before they named their model.
+EARLIER_MEANINGS: dict[str, str] = {}
 
 
 def found_at(path: str) -> Any:
@@ -37,14 +34,18 @@ def policy_from(policy: Any, paths: Mapping[str, str]) -> Any:
         named = found_at(paths[policy])
         return named() if isinstance(named, type) else named
     if isinstance(policy, type):
-        raise PolicyError(f"policy must be an instance, such as {policy.__name__}(), not the class")
+        raise ValueError(f"policy must be an instance, such as {policy.__name__}(), not the class")
     if not callable(policy):
         raise ValueError(f"unknown policy {policy!r}: use one of {', '.join(paths)}, or a function")
     return policy
 
 
-class PolicyError(TypeError, ValueError):
-    """A class was given for a policy. Programs catch this as either kind of error."""
+def afresh(policy: Any) -> Any:
+    """A copy, so that a policy with a memory starts every run alike, whichever process makes it."""
+    try:
+        return copy.deepcopy(policy)
+    except TypeError:  # it holds something such as an open file; run_folds warns of that
+        return policy
 
 
 def lazy_names(module: str, homes: Mapping[str, str]) -> tuple[list[str], Callable, Callable]:

@@ -1,8 +1,8 @@
-"""All that a notebook imports, beside the public names of ``afa_lib``. A released name has to stay."""
+"""All that a notebook imports, beside the public names of ``afa_lib``."""
 
-from afa_lib.acquisition import metrics
 from afa_lib.c45 import weka
 from afa_lib.companion import clinic, sketches
+from afa_lib.melville import metrics
 from afa_lib.names import lazy_names
 
 __all__, __getattr__, __dir__ = lazy_names(
@@ -12,9 +12,9 @@ __all__, __getattr__, __dir__ = lazy_names(
         "datasets.bundled": "heart_prices",
         "datasets.synthetic": "KINDS synthetic_problem",
         "c45.tree": "fit_tree refit_changes",
-        "budgeted": "Greedy Ledger Posterior TooLargeError conditional_entropy depth1_loss lookahead_losses",
-        "budgeted.optimal": "count_states",
-        "budgeted.plan": "Plan",
+        "kapoor": "Greedy Ledger Posterior TooLargeError conditional_entropy depth1_loss lookahead_losses",
+        "kapoor.optimal": "count_states",
+        "kapoor.plan": "Plan",
         "beyond.augmented": "best_classifier joint_error learn_augmented",
         "beyond.forecasting": "advice_on forecast_in_words spends_up_to",
         "beyond.sampling": "ErrorSampledEU InstanceCompletion WrapperSampledEU",
@@ -23,7 +23,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "beyond.shrunk_bayes": "ShrunkBayes TIES",
         "beyond.tree_sketch": "TreeSketch corrected_gain",
         "beyond.value_of_information": "free_parameters",
-        "spreadsheets.sources": "dataset_from load_pima_layout",
+        "own_data.sources": "dataset_from load_pima_layout",
         "experiments.acquisition": "schedule_for source_table",
         "experiments.benchmark": "BASELINES",
         "experiments.benchmark_statistics": "OURS lead_over_sets set_scores spend_to_match standings",
@@ -47,13 +47,13 @@ __all__, __getattr__, __dir__ = lazy_names(
         "companion.budgeted_results": "TIE_RULES against_round_robin by_tie_rule leads_over mean_errors "
         "plot_changes plot_shares_by_tie_rule surviving_wins",
         "companion.buying_game": "buying_game",
-        "companion.claims": "leads",
+        "claims.evidence": "leads",
         "companion.consulting": "patient_walk tree_explorer",
         "companion.exercises": "check",
-        "companion.melville_claims": "PAPER_MS",
+        "claims.melville": "PAPER_MS",
         "companion.own_files": "keep upload_panel",
         "experiments.assessment": "assessed",
-        "spreadsheets.shopping_list": "list_bytes totals",
+        "own_data.shopping_list": "list_bytes totals",
         "companion.plots": "plot_shares",
         "companion.scorecard": "claims_from judge_statements",
         "companion.session": "say start",

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from afa_lib import BoundedActiveClassifier
-from afa_lib.budgeted import plan
 from afa_lib.c45 import tree
 from afa_lib.companion import clinic
 from afa_lib.jit import as_python, kernel
+from afa_lib.kapoor import plan
 
 MODULE = """
 from afa_lib.jit import kernel

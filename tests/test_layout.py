@@ -13,11 +13,12 @@ PACKAGE = ROOT / "afa_lib"
 ROOMS = [
     "datasets",
     "c45",
-    "acquisition",
-    "budgeted",
+    "melville",
+    "kapoor",
     "beyond",
-    "spreadsheets",
+    "own_data",
     "experiments",
+    "claims",
     "runner",
     "companion",
     "cli",
@@ -40,7 +41,7 @@ def imported_rooms(tree):
 def test_imports_go_one_way(room):
     shared = {path.stem for path in PACKAGE.glob("*.py")} - {"notebook"}
     allowed = shared | set(ROOMS[: ROOMS.index(room) + 1] if room else [])
-    allowed -= {"acquisition"} if room == "budgeted" else set()
+    allowed -= {"melville"} if room == "kapoor" else set()
     own = {path: tree for path, tree in SOURCES.items() if path.parent.parts[:1] == ((room,) if room else ())}
     own.pop(Path("notebook.py"), None)  # it stands below all the rooms
     assert (

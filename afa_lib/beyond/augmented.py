@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.special import gammaln
 
-from afa_lib.budgeted.limits import refuse_above
+from afa_lib.kapoor.limits import refuse_above
 
 JOINT_LIMIT = 100_000
 UNBOUGHT = ROOT = -1

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import entr
 
-from afa_lib.budgeted.posterior import Posterior
+from afa_lib.kapoor.posterior import Posterior
 
 
 def greedy_information(posterior: Posterior, codes: np.ndarray, tests: int) -> np.ndarray:

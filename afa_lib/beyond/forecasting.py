@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.acquisition.learners import Learner
-from afa_lib.acquisition.selection import Batch, select_batch
-from afa_lib.acquisition.table import Table
 from afa_lib.beyond.partial_data import PartialDataClassifier
 from afa_lib.beyond.rehearsal import held_out_error, rehearsed_errors
 from afa_lib.beyond.shrunk_bayes import ShrunkBayes
 from afa_lib.beyond.value_of_information import value_of_information
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import checked_budget, fits
+from afa_lib.melville.learners import Learner
+from afa_lib.melville.queries import Batch
+from afa_lib.melville.selection import select_batch
+from afa_lib.melville.table import Table
 
 # Least squares on the benchmark's dev sets, two copies with shuffled labels, and one made-up table.
 GAIN_WEIGHTS = (0.38, 0.084)  # of the rehearsed gain, and of the error that more values might yet remove

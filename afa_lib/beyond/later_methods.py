@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import digamma, log_softmax
 
-from afa_lib.acquisition.expected_utility import NOISE, QUANTILES, hypotheticals, score_changes
-from afa_lib.acquisition.policies import SampledEU
-from afa_lib.acquisition.state import CellState
 from afa_lib.beyond.shrunk_bayes import ColumnCoding
 from afa_lib.beyond.value_of_information import bayes_of, known_by_then
 from afa_lib.datasets.numeric import as_nominal
+from afa_lib.melville.expected_utility import NOISE, QUANTILES, hypotheticals, score_changes
+from afa_lib.melville.policies import SampledEU
+from afa_lib.melville.state import CellState
 
 
 @dataclass(frozen=True, kw_only=True)

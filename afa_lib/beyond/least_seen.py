@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afa_lib.budgeted.ledger import ProbeState
-from afa_lib.budgeted.posterior import Probe
+from afa_lib.kapoor.ledger import ProbeState
+from afa_lib.kapoor.posterior import Probe
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afa_lib.acquisition.expected_utility import utilities
-from afa_lib.acquisition.policies import SampledEU
-from afa_lib.acquisition.state import CellState
+from afa_lib.melville.expected_utility import utilities
+from afa_lib.melville.policies import SampledEU
+from afa_lib.melville.state import CellState
 
 
 def _first_by(keys: np.ndarray, count: int, state: CellState) -> np.ndarray:

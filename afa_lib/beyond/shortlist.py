@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afa_lib.budgeted.ledger import ProbeState
-from afa_lib.budgeted.posterior import Probe
 from afa_lib.datasets.prices import ROUNDING, checked_budget, fits
+from afa_lib.kapoor.ledger import ProbeState
+from afa_lib.kapoor.posterior import Probe
 
 # Jeffreys' prior. It expects sharper features than Dir(1, ..., 1) does, so first results count for more.
 PSEUDO_COUNT = 0.5

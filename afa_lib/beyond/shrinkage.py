@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, ndtr, ndtri
 
-from afa_lib.budgeted.limits import search_size
-from afa_lib.budgeted.posterior import Posterior
 from afa_lib.datasets.prices import fits
+from afa_lib.kapoor.limits import search_size
+from afa_lib.kapoor.policies import Model
+from afa_lib.kapoor.posterior import Posterior
 
 # These constants were chosen on the benchmark's dev sets.
 TIES = np.array([0.3, 1, 3, 10, 40])  # the pooled column's weight, in values, for a feature with two values
@@ -104,3 +105,6 @@ def shrunk_posterior(counts: Posterior, prices: np.ndarray, classifier_budget: f
         elif seen.any():
             own[:] = counts.class_prior @ belief.table * (seen.mean() + counts.sizes[i])
     return counts.with_parameters(flat)
+
+
+SHRUNK = Model("shrunk", "ranked", shrunk_posterior)

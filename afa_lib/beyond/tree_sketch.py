@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from afa_lib.acquisition.state import CellState
 from afa_lib.beyond.evidence_kernel import evidence, pair_gains, single_evidence
 from afa_lib.datasets.numeric import as_nominal
+from afa_lib.melville.state import CellState
 
 BINS = 4  # the sketch sees a numeric column as its quartiles
 PRIOR_ROWS = 10  # a gain starts from the parent node's (0 at the root), with the weight of this many rows

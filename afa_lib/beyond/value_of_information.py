@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afa_lib.acquisition.state import CellState
 from afa_lib.beyond.shrunk_bayes import TIES, ShrunkBayes
 from afa_lib.beyond.tree_sketch import TreeSketch
+from afa_lib.melville.state import CellState
 
 NUMERIC_PARAMETERS = 1.5  # a mean, and a variance that is partly shared with the other classes
 

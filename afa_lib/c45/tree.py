@@ -10,9 +10,6 @@ from afa_lib.c45.kernels.fitting import fit_and_refit
 from afa_lib.c45.kernels.storage import FRAME, NODE, USED, Data, OutOfRoom, Work
 from afa_lib.c45.waiting import run_watched
 from afa_lib.jit import sooner
-from afa_lib.released import old_names
-
-__getattr__ = old_names(__name__)
 
 COMPILED_METRICS = {
     "accuracy": predict.ACCURACY,

@@ -38,9 +38,9 @@ def train(
     encoding: options.Encoding = None,
 ) -> None:
     """Learn which tests to run on a new case within a budget, and what to answer."""
-    from afa_lib.budgeted import BoundedActiveClassifier
     from afa_lib.experiments.assessment import assessed
-    from afa_lib.spreadsheets.shopping_list import check_destination
+    from afa_lib.kapoor import BoundedActiveClassifier
+    from afa_lib.own_data.shopping_list import check_destination
     from afa_lib.writing import write_together
 
     check_destination(output, inputs=[file, costs], formats=(".json",))
@@ -84,8 +84,8 @@ def classify(
     encoding: options.Encoding = None,
 ) -> None:
     """Give each new case its class, or else the next test to run on it."""
-    from afa_lib.budgeted import BoundedActiveClassifier
-    from afa_lib.spreadsheets.shopping_list import as_text, check_destination, write_list
+    from afa_lib.kapoor import BoundedActiveClassifier
+    from afa_lib.own_data.shopping_list import as_text, check_destination, write_list
 
     if output:
         check_destination(output, inputs=[file, classifier])

@@ -38,7 +38,7 @@ def run_forecast(
 ) -> None:
     """Forecast the gain in accuracy from spending more on your table's blanks."""
     from afa_lib.beyond.forecasting import forecast, forecast_in_words, spends_up_to
-    from afa_lib.spreadsheets.shopping_list import check_destination, write_list
+    from afa_lib.own_data.shopping_list import check_destination, write_list
     from afa_lib.writing import write_whole
 
     if output:

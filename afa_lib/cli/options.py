@@ -82,7 +82,7 @@ def _with_flags(message: object) -> str:
 
 def read_as_asked(context: typer.Context, like: Any = None) -> "Dataset":
     """Check the command's numbers and its destination, and then read its table."""
-    from afa_lib.spreadsheets.reading import read_table
+    from afa_lib.own_data.reading import read_table
 
     given = context.params
     for name in ("budget", "count", "seed"):

@@ -83,7 +83,7 @@ def reference(
 def _leads(folds: "pd.DataFrame") -> "pd.DataFrame":
     import pandas as pd
 
-    from afa_lib.companion.claims import leads
+    from afa_lib.claims.evidence import leads
 
     choice = next((column for column in _CHOICES if column in folds), None)
     found = []

@@ -54,10 +54,10 @@ def suggest(
     encoding: options.Encoding = None,
 ) -> None:
     """List the blank cells of your table that are most worth measuring next."""
-    from afa_lib.acquisition import FeatureAcquirer
     from afa_lib.beyond.forecasting import advice_on
     from afa_lib.beyond.partial_data import PartialDataClassifier
-    from afa_lib.spreadsheets.shopping_list import (
+    from afa_lib.melville import FeatureAcquirer
+    from afa_lib.own_data.shopping_list import (
         as_text,
         cases_listed,
         check_destination,

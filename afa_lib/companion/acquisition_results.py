@@ -10,15 +10,11 @@ from matplotlib.figure import Figure
 from afa_lib.canvas import plain
 from afa_lib.companion.plots import plot_curves
 from afa_lib.companion.style import label_of, styles_of
-from afa_lib.experiments.statistics import paired_test, summarise
+from afa_lib.experiments.statistics import paired_test
 
 
 def joined(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
-
-
-def accuracy_curves(results: pd.DataFrame, xlabel: str = "Cost of the cells bought") -> Figure:
-    return plot_curves(summarise(results), xlabel=xlabel, ylabel="Test accuracy")
 
 
 def against(results: pd.DataFrame, baseline: str = "random") -> pd.DataFrame:
@@ -60,11 +56,6 @@ def outcome(tests: pd.DataFrame, p: str = "p_corrected") -> str:
     sets = {words: list(tests["dataset"][rows]) for words, rows in groups.items() if rows.any()}
     test = "the corrected 95% interval" if p == "p_corrected" else "the ordinary paired t-test at p < 0.05"
     return ", and ".join(f"{words} {_listed(names)}" for words, names in sets.items()) + f", going by {test}"
-
-
-def ordinary_outcome(tests: pd.DataFrame, p: str = "p") -> str:
-    """:func:`outcome` as released notebooks call it: their sentences expect the ordinary test by default."""
-    return outcome(tests, p)
 
 
 def _listed(names: list[str]) -> str:

@@ -1,18 +1,15 @@
 """What the notebooks on budgeted learning say and show about their results."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from afa_lib.canvas import plain
-from afa_lib.companion.plots import plot_curves, plot_shares
+from afa_lib.companion.plots import plot_shares
 from afa_lib.companion.style import label_of
-from afa_lib.datasets.dataset import Dataset
-from afa_lib.experiments.budgeted import ALL_DATA, PAPER_POLICIES, compare_budgeted
-from afa_lib.experiments.paper_settings import five_budgets, paper_policy
-from afa_lib.experiments.statistics import paired_by_spend, paired_test, summarise
+from afa_lib.experiments.budgeted import ALL_DATA, PAPER_POLICIES
+from afa_lib.experiments.statistics import paired_by_spend, paired_test
 
 TIE_RULES = {"first": "ties to the first pair", "random": "random ties"}
 
@@ -59,12 +56,6 @@ def plot_shares_by_tie_rule(shares: pd.DataFrame) -> Figure:
     )
 
 
-def error_curves(results: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
-    """The figure of error against learning budget, and the table behind it."""
-    summary = summarise(results[results["metric"] == "error"])
-    return plot_curves(summary, xlabel="Learning budget", ylabel="Test error"), summary
-
-
 def mean_errors(results: pd.DataFrame) -> pd.DataFrame:
     """Error averaged over budgets and folds: a row for each policy and a column for each set."""
     errors = results[results["metric"] == "error"]
@@ -76,34 +67,6 @@ def against_round_robin(results: pd.DataFrame) -> pd.DataFrame:
     rivals = [policy for policy in results["policy"].unique() if policy not in ("round_robin", ALL_DATA)]
     tests = [paired_by_spend(results, policy, "round_robin", metric="error") for policy in rivals]
     return pd.concat(tests, ignore_index=True)
-
-
-def in_words(tests: pd.DataFrame, *policies: str) -> str:
-    """For released notebooks: a Markdown list of how often these policies are ahead of Round Robin."""
-    return "\n".join(
-        f"- On `{dataset}`, **{label_of(str(policy))}** has a lower mean error than Round Robin at "
-        f"{(rows['difference'] < 0).sum()} of {len(rows)} budgets. By the corrected test it is better at "
-        f"{(rows['high'] < 0).sum()} and worse at {(rows['low'] > 0).sum()}."
-        for (dataset, policy), rows in tests[tests["policy"].isin(policies)].groupby(["dataset", "policy"])
-    )
-
-
-def rerun_rsfl(
-    sets: list[Dataset], *, seed: int, repeats: int, classifier_budget: float | None = None
-) -> tuple[Callable[..., Figure], dict[str, Any]]:
-    """For released notebooks: a function and its controls for ``explore``, to rerun RSFL."""
-    by_name = {data.name: data for data in sets}
-
-    def rerun(dataset: str, depth: int = 10, k: int = 3, tau: float = 1.0, ties: str = "first") -> Figure:
-        data = by_name[dataset]
-        money = depth * float(data.costs[data.costs > 0].min())
-        yours = paper_policy("rsfl", data, depth=money, k=k, tau=tau, ties=ties)
-        policies = {"round_robin": "round_robin", "rsfl": "rsfl", "Your RSFL": yours, ALL_DATA: ALL_DATA}
-        options: dict[str, Any] = {"repeats": repeats, "seed": seed, "classifier_budget": classifier_budget}
-        return error_curves(compare_budgeted(data, policies, budgets=five_budgets(data), **options))[0]
-
-    controls = {"depth": (1, 30), "k": (1, 20), "tau": [0.001, 0.01, 0.1, 1.0], "ties": ["first", "random"]}
-    return rerun, {"dataset": list(by_name), **controls}
 
 
 def plot_changes(effects: pd.DataFrame) -> Figure:

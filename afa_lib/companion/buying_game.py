@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from afa_lib.acquisition import FeatureAcquirer, expected_utilities
 from afa_lib.c45 import C45Classifier
 from afa_lib.canvas import PALETTE
 from afa_lib.companion import clinic
@@ -16,6 +15,7 @@ from afa_lib.companion.sketches import canvas
 from afa_lib.companion.style import style_of
 from afa_lib.companion.widgets import Panel, render
 from afa_lib.datasets.prices import fits
+from afa_lib.melville import FeatureAcquirer, expected_utilities
 
 ROWS, BUDGET = 15, 18
 KNOWN_PER_FEATURE = 3  # one too few for C4.5 to split on, so every game starts at the majority class

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from afa_lib.budgeted import BoundedActiveClassifier, Ledger, Posterior, as_policy
+from afa_lib.kapoor import BoundedActiveClassifier, Ledger, Posterior, as_policy
 
 VALUES = ["no", "yes"]
 SHARES = {"cold": 0.6, "flu": 0.4}
@@ -93,11 +93,6 @@ def true_error(classifier: Any) -> float:
 class Audit(NamedTuple):
     error: float
     largest_bill: float
-
-    @property
-    def dearest_bill(self) -> float:
-        """The name under which copies of the released notebooks ask for ``largest_bill``."""
-        return self.largest_bill
 
 
 def audit(doctor: Callable[[Callable[[str], str]], str]) -> Audit:

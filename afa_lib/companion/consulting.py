@@ -6,9 +6,9 @@ from typing import Any
 
 import ipywidgets
 
-from afa_lib.budgeted import BoundedActiveClassifier, Posterior
 from afa_lib.companion import clinic
 from afa_lib.companion.widgets import Panel, explore, render
+from afa_lib.kapoor import BoundedActiveClassifier, Posterior
 
 
 def priced_tree(learning_budget: int, classifier_budget: int, seed: int = 0, **prices: int) -> list[Any]:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from afa_lib.beyond.forecasting import forecast_cells, forecast_in_words
 from afa_lib.canvas import PALETTE, Drawing
 from afa_lib.datasets.dataset import Dataset
-from afa_lib.spreadsheets.shopping_list import totals
+from afa_lib.own_data.shopping_list import totals
 
 _PAGE = """<!doctype html>
 <html lang="en">

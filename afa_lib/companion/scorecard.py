@@ -6,15 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from afa_lib.companion import kapoor_claims, melville_claims
-from afa_lib.companion.claims import NOT_TESTED, Finding
+from afa_lib.claims import kapoor as kapoor_claims
+from afa_lib.claims import melville as melville_claims
+from afa_lib.claims.evidence import NOT_TESTED, Finding
 from afa_lib.runner.manifest import UnusableResult, command_for, read_manifest, read_result
 
 JUDGES = melville_claims.JUDGES | kapoor_claims.JUDGES
 CLAIMS: list[dict[str, Any]] = [
     claim
     for paper in ("melville", "kapoor")
-    for claim in tomllib.loads((Path(__file__).parent / f"rules/{paper}.toml").read_text("utf-8"))["claim"]
+    for claim in tomllib.loads((Path(__file__).parents[1] / f"claims/rules/{paper}.toml").read_text("utf-8"))[
+        "claim"
+    ]
 ]
 STATEMENTS = {statement["id"]: statement for claim in CLAIMS for statement in claim["statement"]}
 
@@ -40,11 +43,6 @@ def claims_from(statements: pd.DataFrame) -> pd.DataFrame:
     titled = statements.set_index("id").loc[[claim["title"] for claim in CLAIMS]].reset_index(drop=True)
     named = titled.assign(id=[claim["id"] for claim in CLAIMS], paper=[claim["paper"] for claim in CLAIMS])
     return named[["id", "claim", "paper", "measured", "verdict"]]
-
-
-def judge_claims(folder: Path | str) -> pd.DataFrame:
-    """:func:`claims_from` the statements, as judged on the results in ``folder``."""
-    return claims_from(judge_statements(folder))
 
 
 def _judge(statement: dict[str, Any], folder: Path | str) -> Finding:

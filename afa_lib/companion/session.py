@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -32,8 +32,6 @@ from afa_lib.runner.parameters import (
 )
 from afa_lib.runner.profiles import sizes_of
 from afa_lib.writing import inert, write_whole
-
-Choice = TypeVar("Choice")
 
 _MEANING = {
     "smoke": "just enough to run every cell; the numbers mean nothing",
@@ -71,10 +69,6 @@ class Run:
     def size(self) -> SimpleNamespace:
         """The sizes of this notebook's experiments at this profile, such as ``run.size.repeats``."""
         return sizes_of(self.notebook, self.profile)
-
-    def pick(self, *, smoke: Choice, quick: Choice, paper: Choice) -> Choice:
-        """The value for this run's profile."""
-        return {"smoke": smoke, "quick": quick, "paper": paper}[self.profile]
 
     def save_table(self, frame: pd.DataFrame, name: str, *, timings: Iterable[str] = ()) -> pd.DataFrame:
         """Save ``name``.csv. ``timings`` names the columns that differ from run to run."""

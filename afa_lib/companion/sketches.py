@@ -12,9 +12,9 @@ from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
-from afa_lib.budgeted import Posterior
 from afa_lib.canvas import PALETTE, Drawing, plain
 from afa_lib.companion.style import label_of, style_of
+from afa_lib.kapoor import Posterior
 
 MARKERS = "osD^v"
 

@@ -9,14 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from afa_lib.budgeted import RSFL, SFL, BoundedActiveClassifier, Ledger, as_policy, conditional_entropy
-from afa_lib.budgeted.robins import BiasedRobin, RoundRobin
 from afa_lib.canvas import PALETTE, plain
 from afa_lib.companion import clinic
 from afa_lib.companion.sketches import canvas, draw_beliefs
 from afa_lib.companion.style import label_of
 from afa_lib.companion.widgets import Panel, explore
 from afa_lib.experiments.paper_settings import POLICIES
+from afa_lib.kapoor import RSFL, SFL, BoundedActiveClassifier, Ledger, as_policy, conditional_entropy
+from afa_lib.kapoor.robins import BiasedRobin, RoundRobin
 
 BUDGET, CLASSIFIER_BUDGET = 40, 2
 

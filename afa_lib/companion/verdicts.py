@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from afa_lib.canvas import PALETTE, plain
-from afa_lib.companion.claims import VERDICTS
+from afa_lib.claims.evidence import VERDICTS
 from afa_lib.companion.scorecard import CLAIMS, STATEMENTS, evidence_for
 
 _COLOURS = dict(zip(VERDICTS, ["#009E73", "#E69F00", "#D55E00", "#6E6E6E"], strict=True))

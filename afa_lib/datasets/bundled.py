@@ -5,10 +5,7 @@ import json
 import pandas as pd
 
 from afa_lib.datasets.dataset import Dataset, KapoorSettings, MelvilleSettings
-from afa_lib.released import old_names
 from afa_lib.resources import DATA
-
-__getattr__ = old_names(__name__)
 
 NAMES = ("car", "audiology", "lymph", "vote", "glass2", "breast", "iris", "heart", "diabetes_synthetic")
 # The benchmark's sets. A method is tuned on the first twelve, and judged on the others.

@@ -11,19 +11,20 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from afa_lib.acquisition.algorithm1 import algorithm1
-from afa_lib.acquisition.expected_utility import hypotheticals, score_changes
-from afa_lib.acquisition.learners import Learner
-from afa_lib.acquisition.policies import ExpectedUtility
-from afa_lib.acquisition.selection import Batch, Policy
-from afa_lib.acquisition.table import Table
 from afa_lib.datasets.dataset import Dataset, MelvilleSettings
 from afa_lib.datasets.prices import checked_count, fits
 from afa_lib.experiments.clock import cpu_seconds
-from afa_lib.experiments.comparison import COLUMNS, afresh, labelled, listed_sets
+from afa_lib.experiments.comparison import COLUMNS, labelled, listed_sets
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.runs import run_folds
-from afa_lib.names import CELL_POLICIES, policy_from
+from afa_lib.melville.algorithm1 import algorithm1
+from afa_lib.melville.expected_utility import hypotheticals, score_changes
+from afa_lib.melville.learners import Learner
+from afa_lib.melville.policies import ExpectedUtility
+from afa_lib.melville.queries import Batch
+from afa_lib.melville.selection import Policy
+from afa_lib.melville.table import Table
+from afa_lib.names import CELL_POLICIES, afresh, policy_from
 
 Policies = Iterable[str | Policy] | Mapping[str, str | Policy]
 
@@ -123,7 +124,7 @@ def compare_acquisition(
         curves = run_folds(
             learning_curve,
             [(source, fold, named[label], schedule, spends, learner) for label, fold in cases],
-            code="afa_lib.acquisition",
+            code="afa_lib.melville",
             jobs=jobs,
             scheduler=scheduler,
             cache=cache,
@@ -163,7 +164,7 @@ def starting_table(source: Table, fold: Fold, initial: int) -> Table:
     known = np.flatnonzero(train.available)
     if initial > len(known):
         raise ValueError(f"initial is {initial}, but the training rows have only {len(known)} known cells")
-    train.codes.flat[np.random.default_rng([fold.seed, 0]).permutation(known)[initial:]] = np.nan
+    train.codes.flat[fold.rng(0).permutation(known)[initial:]] = np.nan
     return train
 
 
@@ -223,6 +224,7 @@ def simulate(
     learner: Learner,
     batch_size: int,
     budget: float,
+    rng: np.random.Generator,
     watch: Callable[[Batch], None] = lambda batch: None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Algorithm 1 with ``source`` as the oracle. Fills the learner's table; returns the cells in order."""
@@ -234,8 +236,7 @@ def simulate(
         bought.append(np.array(batch[:2]))
         return learner
 
-    rng = np.random.default_rng([fold.seed, 1])
-    algorithm1(learner, afresh(policy), buy, batch_size=batch_size, budget=budget, random_state=rng)
+    algorithm1(learner, policy, buy, batch_size=batch_size, budget=budget, random_state=rng)
     rows, features = np.hstack(bought)
     return rows, features
 
@@ -246,7 +247,9 @@ def learning_curve(
     """One fold's test accuracy at each of ``spends``, from the purchases that fit within it."""
     table = starting_table(source, fold, schedule.initial)
     learner, known = Learner(classifier, table), table.codes.copy()
-    rows, features = simulate(source, fold, policy, learner, schedule.batch_size, spends[-1])
+    rows, features = simulate(
+        source, fold, afresh(policy), learner, schedule.batch_size, spends[-1], fold.rng(1)
+    )
     totals, curve = np.cumsum(table.prices[rows, features]), []
     for spend in spends:
         paid = fits(totals, spend)

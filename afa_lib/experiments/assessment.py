@@ -7,10 +7,10 @@ import numpy as np
 from scipy.stats import binomtest
 from sklearn.base import clone
 
-from afa_lib.budgeted import BoundedActiveClassifier
 from afa_lib.datasets.cells import FileNote
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.encoding import encode_labels
+from afa_lib.kapoor import BoundedActiveClassifier
 
 FOLDS = 5
 

@@ -13,11 +13,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_limits
 
-from afa_lib.acquisition.algorithm1 import algorithm1
-from afa_lib.acquisition.learners import Learner
-from afa_lib.acquisition.policies import ExpectedUtility, SampledEU, cheapest_first, random
-from afa_lib.acquisition.selection import Batch, Policy
-from afa_lib.acquisition.table import Table
 from afa_lib.beyond.later_methods import (
     CompletionVariance,
     EvenSpending,
@@ -32,10 +27,14 @@ from afa_lib.datasets.bundled import SPLITS, load_dataset
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.encoding import Schema
 from afa_lib.datasets.prices import checked_count
-from afa_lib.experiments.acquisition import Policies, labelled_policies, source_table
+from afa_lib.experiments.acquisition import Policies, labelled_policies, simulate, source_table
 from afa_lib.experiments.comparison import listed_sets
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.runs import run_folds
+from afa_lib.melville.learners import Learner
+from afa_lib.melville.policies import ExpectedUtility, SampledEU, cheapest_first, random
+from afa_lib.melville.selection import Policy
+from afa_lib.melville.table import Table
 
 
 def _as_codes(frame: pd.DataFrame) -> np.ndarray:
@@ -201,14 +200,10 @@ def tables_bought(source: Table, fold: Fold, policy: Policy, learner: Learner) -
     prices = table.prices[table.available]
     policy = copy.deepcopy(policy)  # so that one with a memory starts afresh
 
-    def buy(batch: Batch) -> Learner:
-        table.codes[batch.rows, batch.features] = source.codes[fold.train[batch.rows], batch.features]
-        return learner
-
     for share in ROUNDS:
         budget = max(share * prices.sum() - table.prices[~np.isnan(table.codes)].sum(), 0)
         cells = max(math.ceil(budget / prices.mean()), 1)
-        algorithm1(learner, policy, buy, batch_size=cells, budget=budget, random_state=rng)
+        simulate(source, fold, policy, learner, cells, budget, rng)
         if share in SPENDS:
             tables.append(table.codes.copy())
     return tables

@@ -2,24 +2,20 @@
 
 import dataclasses
 import itertools
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 
-from afa_lib.budgeted import SFL, as_policy
-from afa_lib.budgeted.policies import is_named
 from afa_lib.datasets.dataset import Dataset
-from afa_lib.datasets.prices import checked_budget, feature_prices, fits
-from afa_lib.experiments.budgeted_folds import ALL_DATA, SHARE, FoldSettings, run_repeat
+from afa_lib.datasets.prices import checked_budget, feature_prices
+from afa_lib.experiments.budgeted_folds import ALL_DATA, SHARE, run_repeat
 from afa_lib.experiments.comparison import COLUMNS, labelled, listed_sets
 from afa_lib.experiments.folds import stratified_folds
 from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
 from afa_lib.experiments.runs import run_folds
-from afa_lib.released import old_names
-
-__getattr__ = old_names(__name__)
+from afa_lib.kapoor import SFL, BudgetedLearner, as_policy
+from afa_lib.kapoor.policies import is_named
 
 PAPER_POLICIES = ("round_robin", "biased_robin", "greedy", "sfl", "rsfl", ALL_DATA)
 
@@ -89,32 +85,40 @@ def compare_budgeted(
     named, keys, tasks = labelled(policies, label_of), [], []
     for one in sets:
         protocol, has_label = protocol_of(one), one.y.notna().to_numpy()
-        settings = FoldSettings(
-            tuple(sorted({checked_budget(b) for b in (protocol.budgets if budgets is None else budgets)})),
-            checked_budget(
-                protocol.classifier_budget if classifier_budget is None else classifier_budget,
-                "classifier_budget",
-            ),
-            discretise or ("whole" if one.kapoor else "bought"),
-            shuffle_columns,
-            {"loss_matrix": loss_matrix, "shared_costs": shared_costs, "lookahead": lookahead},
-            model,
+        spends = tuple(
+            sorted({checked_budget(b) for b in (protocol.budgets if budgets is None else budgets)})
         )
         X, y = with_abstentions(one).loc[has_label], one.y.loc[has_label]
         costs = dict(zip(X.columns, feature_prices(one.costs, X.columns).tolist(), strict=True))
-        if classifier_budget is None and not fits(min(costs.values()), settings.classifier_budget):
-            warnings.warn(
-                f"no test of {one.name} fits its own budget for a case; set classifier_budget", stacklevel=2
-            )
+        b_c = protocol.classifier_budget if classifier_budget is None else classifier_budget
+        learner = BudgetedLearner(
+            classifier_budget=b_c,
+            costs=costs,
+            model=model,
+            loss_matrix=loss_matrix,
+            shared_costs=shared_costs,
+            lookahead=lookahead,
+        )
         splits = stratified_folds(y, repeats=repeats, folds=folds, seed=seed)
         runs = [list(run) for _, run in itertools.groupby(splits, key=lambda fold: fold.repeat)]
         for label, policy in named.items():
-            chosen = run_as(policy, one)
             keys += [(one.name, label)] * len(runs)
-            tasks += [(X, y, costs, chosen, settings, run) for run in runs]
+            tasks += [
+                (
+                    X.iloc[:, run[0].rng(1).permutation(X.shape[1])] if shuffle_columns else X,
+                    y,
+                    run_as(policy, one),
+                    learner,
+                    spends,
+                    discretise or ("whole" if one.kapoor else "bought"),
+                    shares,
+                    run,
+                )
+                for run in runs
+            ]
     names = ", ".join(one.name for one in sets)
     found = run_folds(
-        run_repeat, tasks, code="afa_lib.budgeted", jobs=jobs, scheduler=scheduler, cache=cache, label=names
+        run_repeat, tasks, code="afa_lib.kapoor", jobs=jobs, scheduler=scheduler, cache=cache, label=names
     )
     rows = [(*key, *row) for key, run in zip(keys, found, strict=True) for row in run]
     results = pd.DataFrame(rows, columns=COLUMNS)

@@ -30,7 +30,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _STARTED_AT = psutil.Process().create_time()
 _NUMERIC = ("numba", "numpy", "pandas", "scipy", "sklearn")
 # Modules that compute import these, but they only forward old names, schedule and draw.
-_BYSTANDERS = {f"afa_lib.{name}" for name in ("released", "experiments.runs", "c45.weka", "budgeted.drawing")}
+_BYSTANDERS = {f"afa_lib.{name}" for name in ("experiments.runs", "c45.weka", "kapoor.drawing")}
 # The papers' rooms find our own policies by name, without importing them.
 _NAMED = [
     (name, f"afa_lib.{path.partition(':')[0]}")

@@ -9,13 +9,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from afa_lib.beyond.case_baselines import fixed_subset, greedy_information, optimal_tree
-from afa_lib.budgeted import BoundedActiveClassifier
-from afa_lib.budgeted.bounded_classifier import encode_table
-from afa_lib.budgeted.plan import Plan
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.encoding import encode_labels
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.runs import run_folds
+from afa_lib.kapoor import BoundedActiveClassifier
+from afa_lib.kapoor.bounded_classifier import encode_table
+from afa_lib.kapoor.plan import Plan
 
 
 def compare_case_policies(

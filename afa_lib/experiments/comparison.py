@@ -1,20 +1,11 @@
 """What the two papers' protocols share: their arguments, the policies' labels, and the frame of results."""
 
-import copy
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from afa_lib.datasets.dataset import Dataset
 
 COLUMNS = ["dataset", "policy", "repeat", "fold", "spend", "metric", "value"]
-
-
-def afresh(policy: Any) -> Any:
-    """A copy, so that a policy with a memory starts every run alike, whichever process makes it."""
-    try:
-        return copy.deepcopy(policy)
-    except TypeError:  # it holds something such as an open file; run_folds warns of that
-        return policy
 
 
 def listed_sets(data: Dataset | Iterable[Dataset]) -> list[Dataset]:

@@ -18,6 +18,10 @@ class Fold(NamedTuple):
     test: np.ndarray
     seed: int
 
+    def rng(self, stream: int) -> np.random.Generator:
+        """Random numbers for one purpose: 0 for the starting cells, 1 for the policy, 2 for prices."""
+        return np.random.default_rng([self.seed, stream])
+
 
 def stratified_folds(labels: Any, *, repeats: int, folds: int, seed: int) -> list[Fold]:
     """``repeats`` runs of ``folds``-fold cross-validation, stratified as far as rare classes allow.

@@ -9,17 +9,15 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from afa_lib.acquisition.algorithm1 import algorithm1
-from afa_lib.acquisition.learners import Learner
-from afa_lib.acquisition.selection import Batch
-from afa_lib.acquisition.table import Table
 from afa_lib.beyond.forecasting import forecast_for
 from afa_lib.beyond.partial_data import PartialDataClassifier
 from afa_lib.beyond.value_of_information import value_of_information
 from afa_lib.datasets.dataset import Dataset
-from afa_lib.experiments.acquisition import source_table, starting_table
+from afa_lib.experiments.acquisition import simulate, source_table, starting_table
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.runs import run_folds
+from afa_lib.melville.learners import Learner
+from afa_lib.melville.table import Table
 
 STARTS = (0.02, 0.07, 0.25)  # shares of the training cells that are known when the forecast is made
 MORE = (0.5, 1.5, 3.0)  # further spends, as multiples of what those cells cost
@@ -53,10 +51,6 @@ def forecast_and_buy(source: Table, fold: Fold, start: float) -> pd.DataFrame:
     learner, rng = Learner(PartialDataClassifier(), table), np.random.default_rng([fold.seed, 1])
     paid = float(table.prices[~np.isnan(table.codes)].sum())
 
-    def buy(batch: Batch) -> Learner:
-        table.codes[batch.rows, batch.features] = source.codes[fold.train[batch.rows], batch.features]
-        return learner
-
     def accuracy() -> float:
         return float(
             np.mean(
@@ -71,6 +65,6 @@ def forecast_and_buy(source: Table, fold: Fold, start: float) -> pd.DataFrame:
         for spend in spends:
             left = max(paid + spend - table.prices[~np.isnan(table.codes)].sum(), 0)
             cells = max(math.ceil(left / table.prices.mean() / 2), 1)
-            algorithm1(learner, value_of_information, buy, batch_size=cells, budget=left, random_state=rng)
+            simulate(source, fold, value_of_information, learner, cells, left, rng)
             gains.append(accuracy() - before)
     return foreseen.assign(more=MORE, true=gains)

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.acquisition.learners import Learner
-from afa_lib.budgeted import BudgetedLearner
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import fits
 from afa_lib.experiments.acquisition import mean_price, simulate, source_table, starting_table
@@ -17,6 +15,8 @@ from afa_lib.experiments.comparison import COLUMNS
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
 from afa_lib.experiments.runs import run_folds
+from afa_lib.kapoor import BudgetedLearner
+from afa_lib.melville.learners import Learner
 from afa_lib.names import CELL_POLICIES, policy_from
 
 BY_CELL = {"random": "random", "sampled_eu": "sampled_eu", "Recommended (by cell)": "recommended"}
@@ -69,7 +69,7 @@ def bought_cells(data: Dataset, fold: Fold, label: str, budgets: list[float]) ->
         money = math.ceil(budgets[-1] / batch_price) * batch_price
         learner = Learner(None, starting_table(source, fold, 0))
         policy = policy_from(BY_CELL[label], CELL_POLICIES)
-        order = np.column_stack(simulate(source, fold, policy, learner, BATCH_SIZE, money))
+        order = np.column_stack(simulate(source, fold, policy, learner, BATCH_SIZE, money, fold.rng(1)))
         spends = np.cumsum(train.prices[tuple(order.T)])
         return [tuple(order[fits(spends, budget)].T) for budget in budgets]
     name, changes = BY_CLASS[label]

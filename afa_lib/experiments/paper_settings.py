@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.budgeted import RSFL, SFL, BoundedActiveClassifier, Greedy, as_policy, conditional_entropy
 from afa_lib.datasets.dataset import Dataset, KapoorSettings
-from afa_lib.datasets.mdl import MDLDiscretizer
 from afa_lib.datasets.prices import feature_prices
+from afa_lib.kapoor import RSFL, SFL, BoundedActiveClassifier, Greedy, as_policy, conditional_entropy
 from afa_lib.names import PROBE_POLICIES, found_at
 
 PAPER_DEPTH = 25
@@ -55,11 +54,6 @@ def with_abstentions(data: Dataset) -> pd.DataFrame:
         if "?" not in X[name].cat.categories:
             X[name] = X[name].cat.add_categories("?").fillna("?")
     return X
-
-
-def prepared(data: Dataset) -> Dataset:
-    """The set as the paper's experiments see it: discretised once, on all of its rows."""
-    return dataclasses.replace(data, X=MDLDiscretizer().fit_transform(with_abstentions(data), data.y))
 
 
 def describe_features(data: Dataset, *, classifier_budget: float | None = None) -> pd.DataFrame:

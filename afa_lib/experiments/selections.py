@@ -7,12 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.acquisition.expected_utility import hypotheticals
-from afa_lib.acquisition.learners import Learner
-from afa_lib.acquisition.policies import ExpectedUtility
-from afa_lib.acquisition.selection import Batch, Policy
-from afa_lib.acquisition.state import CellState
-from afa_lib.acquisition.table import Table
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.experiments.acquisition import (
     Policies,
@@ -26,6 +20,13 @@ from afa_lib.experiments.acquisition import (
 )
 from afa_lib.experiments.clock import cpu_seconds
 from afa_lib.experiments.folds import Fold, stratified_folds
+from afa_lib.melville.expected_utility import hypotheticals
+from afa_lib.melville.learners import Learner
+from afa_lib.melville.policies import ExpectedUtility
+from afa_lib.melville.queries import Batch
+from afa_lib.melville.selection import Policy
+from afa_lib.melville.state import CellState
+from afa_lib.melville.table import Table
 
 
 def watch_selections(
@@ -76,5 +77,5 @@ def _watch(source: Table, fold: Fold, policy: Policy, plan: Schedule) -> list[di
         )
 
     budget = plan.cells * mean_price(source)
-    simulate(source, fold, watched, Learner(None, table), plan.batch_size, budget, watch=record)
+    simulate(source, fold, watched, Learner(None, table), plan.batch_size, budget, fold.rng(1), watch=record)
     return steps

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.acquisition import FeatureAcquirer
-from afa_lib.acquisition.expected_utility import expected_utilities, hypotheticals
 from afa_lib.c45 import weka
 from afa_lib.c45.tree import fit_tree, refit_changes
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.experiments.acquisition import schedule_for, source_table, starting_table
 from afa_lib.experiments.clock import cpu_seconds
 from afa_lib.experiments.folds import stratified_folds
+from afa_lib.melville import FeatureAcquirer
+from afa_lib.melville.expected_utility import expected_utilities, hypotheticals
 
 
 def seconds(work: Callable[[], Any], runs: int = 3) -> float:

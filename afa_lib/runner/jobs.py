@@ -89,7 +89,7 @@ def _check_datasets(values: dict[str, Any], notebook: Notebook) -> None:
     about_the_file = {name: given[name] for name in ("target", "costs") if name in given}
     usual: Any = notebook.parameters["datasets"].default if "datasets" in values else ...
     if ... not in (usual, *about_the_file.values()):  # only the kernel can work out an expression
-        from afa_lib.spreadsheets.sources import dataset_from
+        from afa_lib.own_data.sources import dataset_from
 
         for name in (name for name in values["datasets"] if name not in usual):
             dataset_from(name, **about_the_file)

@@ -8,10 +8,10 @@ import sys
 def compile_kernels() -> None:
     """Call each kernel once, through the classes that use it."""
     from afa_lib import jit
-    from afa_lib.acquisition import FeatureAcquirer
-    from afa_lib.budgeted import BudgetedLearner
     from afa_lib.c45 import C45Classifier
     from afa_lib.datasets.bundled import load_dataset
+    from afa_lib.kapoor import BudgetedLearner
+    from afa_lib.melville import FeatureAcquirer
 
     jit.PLAIN_MICROSECONDS = 0
     iris = load_dataset("iris")

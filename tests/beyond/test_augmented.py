@@ -3,7 +3,7 @@ import pytest
 
 from afa_lib import BoundedActiveClassifier
 from afa_lib.beyond.augmented import AugmentedModel, best_classifier, joint_error, learn_augmented
-from afa_lib.budgeted import Posterior, TooLargeError
+from afa_lib.kapoor import Posterior, TooLargeError
 
 
 def test_on_a_naive_bayes_joint_it_finds_the_naive_bayes_optimum():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from afa_lib.beyond.case_baselines import best_subset, fixed_subset, greedy_information, optimal_tree
-from afa_lib.budgeted import Posterior, conditional_entropy
-from afa_lib.budgeted.plan import Plan
+from afa_lib.kapoor import Posterior, conditional_entropy
+from afa_lib.kapoor.plan import Plan
 
 SIZES = [2, 3, 2, 4]
 CASES = np.array(list(itertools.product(*map(range, SIZES))))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from afa_lib import load_dataset
-from afa_lib.acquisition.metrics import METRICS
 from afa_lib.c45.tree import CodedTable, fit_tree, refit_changes
 from afa_lib.experiments.acquisition import schedule_for, source_table, starting_table
 from afa_lib.experiments.folds import stratified_folds
+from afa_lib.melville.metrics import METRICS
 
 
 def random_table(rng):

@@ -30,7 +30,7 @@ def start(tmp_path, monkeypatch):
 def test_papermills_text_is_parsed_and_the_first_output_names_the_profile(start, capsys):
     run, namespace = start(alphas="[5,6]", profile="smoke", seed=4)
     assert namespace["alphas"] == [5, 6]
-    assert (run.tweaked, run.pick(smoke=1, quick=2, paper=3)) == ({"alphas": [5, 6]}, 1)
+    assert run.tweaked == {"alphas": [5, 6]}
     assert capsys.readouterr().out.startswith("Profile: smoke")
 
 

@@ -15,12 +15,12 @@ from afa_lib import (
     load_dataset,
     paired_test,
 )
-from afa_lib.acquisition.learners import Learner
 from afa_lib.experiments.acquisition import schedule_for, simulate, source_table, starting_table
 from afa_lib.experiments.folds import stratified_folds
 from afa_lib.experiments.selections import watch_selections
 from afa_lib.experiments.variations import compare_over_prices, gains_by_price_list, random_prices
-from afa_lib.spreadsheets.sources import dataset_from
+from afa_lib.melville.learners import Learner
+from afa_lib.own_data.sources import dataset_from
 
 LYMPH = load_dataset("lymph")
 SMALL = {"repeats": 1, "folds": 3, "steps": 4, "cache": False}
@@ -107,7 +107,7 @@ def test_the_experiment_buys_what_the_public_acquirer_buys():
     table = starting_table(source, fold, 900)
     acquirer = FeatureAcquirer("sampled_eu", random_state=np.random.default_rng([fold.seed, 1]))
     acquirer.acquire(table.frame(), table.target(), lambda row, feature: LYMPH.X.at[row, feature], budget=30)
-    simulate(source, fold, SampledEU(), Learner(None, table), 10, 30)
+    simulate(source, fold, SampledEU(), Learner(None, table), 10, 30, fold.rng(1))
     assert acquirer.X_.equals(table.frame()) and len(acquirer.purchases_) == 30
 
 

@@ -3,14 +3,18 @@ import dataclasses
 import numpy as np
 import pytest
 
-from afa_lib import RSFL, SFL, BudgetedLearner, Dataset, compare_budgeted, load_dataset
+from afa_lib import RSFL, SFL, BudgetedLearner, Dataset, MDLDiscretizer, compare_budgeted, load_dataset
 from afa_lib.experiments.budgeted import spending
 from afa_lib.experiments.folds import stratified_folds
-from afa_lib.experiments.paper_settings import paper_policy, prepared, protocol_of
+from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
 from afa_lib.names import PROBE_POLICIES as POLICIES
-from afa_lib.spreadsheets.sources import dataset_from, load_pima_layout
+from afa_lib.own_data.sources import dataset_from, load_pima_layout
 
 ONCE = {"repeats": 1, "folds": 2, "cache": False}
+
+
+def prepared(data):
+    return dataclasses.replace(data, X=MDLDiscretizer().fit_transform(with_abstentions(data), data.y))
 
 
 def hasty(state):

@@ -194,15 +194,15 @@ NAMES_OURS = "from afa_lib import BudgetedLearner\ndef policy(): return Budgeted
         (USES_C45, "afa_lib/c45/tree.py", "# a comment", False),
         (USES_C45, "afa_lib/companion/plots.py", "changed = True", False),
         (USES_C45, "afa_lib/released.py", "changed = True", False),
-        (USES_C45, "afa_lib/budgeted/sfl.py", "changed = True", False),
+        (USES_C45, "afa_lib/kapoor/sfl.py", "changed = True", False),
         (NAMES_OURS, "afa_lib/beyond/shortlist.py", "changed = True", True),
         (
             "import afa_lib\ndef policy(): return afa_lib.SFL",
-            "afa_lib/budgeted/sfl.py",
+            "afa_lib/kapoor/sfl.py",
             "changed = True",
             True,
         ),
-        ("def policy():\n    from afa_lib import SFL", "afa_lib/budgeted/sfl.py", "changed = True", True),
+        ("def policy():\n    from afa_lib import SFL", "afa_lib/kapoor/sfl.py", "changed = True", True),
         ("from afa_lib import load_dataset as policy", "data/iris.csv", "1,1,1,1,new", True),
     ],
 )

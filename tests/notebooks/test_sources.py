@@ -65,7 +65,7 @@ def test_the_published_parameters_are_the_notebooks_own():
 
 
 @each_notebook
-def test_it_imports_from_the_two_public_modules_and_picks_no_sizes(notebook):
+def test_it_imports_from_the_two_public_modules(notebook):
     cells = nbformat.read(notebook.path, 4).cells
     code = [cell.source for cell in cells if cell.cell_type == "code"]
     solutions = [cell.source for cell in cells if "solution" in cell.metadata.get("tags", [])]
@@ -76,7 +76,6 @@ def test_it_imports_from_the_two_public_modules_and_picks_no_sizes(notebook):
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     assert {module for module in modules if module.startswith("afa_lib.")} <= {"afa_lib.notebook"}
-    assert "run.pick" not in "".join(code)
 
 
 @each_notebook

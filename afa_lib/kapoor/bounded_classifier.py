@@ -1,0 +1,312 @@
+"""Section 2's bounded active classifier: a scikit-learn estimator that also takes one case at a time.
+
+The search for the best tree (Eq. 2) is in plan.py. notebooks/kapoor/2b_classifier builds both slowly.
+"""
+
+import os
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, marked_cells, numbers_of
+from afa_lib.datasets.habits import habits_of, is_blank, warn_of_unseen
+from afa_lib.kapoor import storage
+from afa_lib.kapoor.domains import UNKNOWN, UNSEEN, Domain, column_domains, learned_domain
+from afa_lib.kapoor.plan import ANSWER, Node, Plan
+from afa_lib.kapoor.posterior import Posterior
+from afa_lib.kapoor.tree import Tree, crowding_free_tests, outline, tree_lines, written_out
+from afa_lib.writing import write_whole
+
+
+class Decision(NamedTuple):
+    """The answer for one case."""
+
+    label: Any
+    probability: float
+    spend: float
+    results: dict[Any, Any]  # the tests asked for, in order, and what they gave
+
+
+def encode_table(X: pd.DataFrame, domains: Mapping[Hashable, Domain]) -> np.ndarray:
+    return np.column_stack([d.encode(X.iloc[:, j]) for j, d in enumerate(domains.values())])
+
+
+def describe_inputs(estimator: Any, posterior: Posterior) -> None:
+    """Set what scikit-learn's fit would have, on an estimator that was not given a table."""
+    mixed = len({type(label) for label in posterior.classes}) > 1
+    estimator.classes_ = np.array(posterior.classes, dtype=object if mixed else None)
+    estimator.n_features_in_ = len(posterior.features)
+    vars(estimator).pop("feature_names_in_", None)
+    if all(isinstance(feature, str) for feature in posterior.features):
+        estimator.feature_names_in_ = np.array(posterior.features, dtype=object)
+
+
+class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
+    """The decision tree of least expected loss under naive Bayes that never spends over ``budget`` (Eq. 2).
+
+    A test whose value is unknown (NaN or "!") costs nothing, and the classifier plans again without it. A
+    value is read as the training table's were. A category unseen there is paid for, tells it nothing, and
+    gives a warning.
+
+    Parameters
+    ----------
+    budget : the most that one case may cost, b_C.
+    costs : each test's price, by column name or in order. None makes them all 1.
+    loss_matrix : entry [i, j] is the penalty for answering class i when the truth is j. None is 0/1 loss.
+    shared_costs : {(feature, ...): amount}, a part of these features' prices that a case pays only once.
+    lookahead : None searches exactly. A number plans only that many tests ahead, again after each result.
+    domains : {feature: its values, or a numeric column's cuts}. Other numeric columns get MDL cuts.
+
+    Reference: Kapoor & Greiner 2005, section 2. Example: ``BoundedActiveClassifier(3).fit(X, y)``
+    """
+
+    def __init__(
+        self,
+        budget: float = 3,
+        *,
+        costs: Any = None,
+        loss_matrix: Any = None,
+        shared_costs: Any = None,
+        lookahead: int | None = None,
+        domains: Any = None,
+    ) -> None:
+        self.budget = budget
+        self.costs = costs
+        self.loss_matrix = loss_matrix
+        self.shared_costs = shared_costs
+        self.lookahead = lookahead
+        self.domains = domains
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "plan_")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Count every known cell of the labelled rows: the paper's All Data."""
+        X = estimator_frame(self, X, reset=True)
+        classes, labels = encode_labels(y, len(X))
+        X, labels = X.loc[labels >= 0], labels[labels >= 0]
+        declared, domains = column_domains(X, self.domains), {}
+        for (feature, column), habits in zip(X.items(), habits_of(X), strict=True):
+            if isinstance(domain := declared[feature], str):
+                values = numbers_of(column, habits) if domain == "numeric" else column.to_numpy(object)
+                known = ~np.isnan(values) if domain == "numeric" else [not is_blank(v) for v in values]
+                domain = learned_domain(domain, values[known], labels[known], hopeful=False)
+            domains[feature] = domain.read_by(habits)
+        codes = encode_table(X, domains)
+        for row, j in np.argwhere(codes == UNSEEN)[:1]:
+            raise ValueError(f"column {X.columns[j]!r} holds {X.iat[row, j]!r}, which domains does not list")
+        prior = np.bincount(labels, minlength=len(classes)) / len(labels)
+        self._plan(Posterior(domains, classes.tolist(), prior).counted(codes, labels))
+        self.classes_ = classes
+        return self
+
+    @classmethod
+    def from_posterior(cls, posterior: Posterior, budget: float = 3, **options: Any) -> Self:
+        """The best classifier for given Dirichlets."""
+        classifier = cls(budget, **options)
+        classifier._plan(posterior)
+        describe_inputs(classifier, posterior)
+        return classifier
+
+    def _plan(self, posterior: Posterior) -> None:
+        options = {name: getattr(self, name) for name in ("loss_matrix", "shared_costs", "lookahead")}
+        self.plan_ = Plan(posterior, self.budget, self.costs, **options)
+        self.posterior_ = posterior
+
+    @property
+    def expected_loss_(self) -> float:
+        """Eq. 1, as the model itself expects it. It can be far too low: cross-validate instead."""
+        check_is_fitted(self)
+        return self.plan_.expected_loss()
+
+    @property
+    def schema_(self) -> Schema:
+        """How the columns are read, for ``read_table(path, like=classifier)``."""
+        check_is_fitted(self)
+        domains = self.posterior_.domains
+        values = tuple(domain.values if domain.cuts is None else None for domain in domains.values())
+        habits = {feature: domain.habits for feature, domain in domains.items()}
+        return Schema(tuple(domains), values, habits, self.posterior_.unobserved())
+
+    # Many cases
+
+    def _codes(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X, posterior = estimator_frame(self, X, reset=False), self.posterior_
+        codes, blank, unseen = np.full(X.shape, UNKNOWN), posterior.unobserved(), {}
+        for j, (feature, domain) in enumerate(posterior.domains.items()):
+            if feature not in blank:  # which taught nothing, not even its type
+                codes[:, j] = domain.encode(column := X.iloc[:, j])
+                if (strange := codes[:, j] == UNSEEN).any():
+                    unseen[feature] = column[strange].unique().tolist()
+        warn_of_unseen(unseen)
+        return codes
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of least expected loss, given the cells that the classifier would have paid for."""
+        codes = self._codes(X)
+        return self.classes_[self.plan_.answers(codes)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        codes = self._codes(X)
+        probabilities = np.empty((len(codes), len(self.classes_)))
+        for rows, leaf in self.plan_.sort(codes):
+            probabilities[rows] = leaf.belief
+        return probabilities
+
+    def spend(self, X: Any) -> np.ndarray:
+        """What classifying each row costs."""
+        codes = self._codes(X)
+        spent = np.empty(len(codes))
+        for rows, leaf in self.plan_.sort(codes):
+            spent[rows] = leaf.spent
+        return spent
+
+    def progress(self, X: Any, available: Any = None) -> pd.DataFrame:
+        """For cases whose tests are under way: ``label, probability, spend, next_test``, by row.
+
+        Here a blank is a test not yet done. Only "!", or False in ``available``, says that it cannot be. A
+        case has either a ``next_test`` or a ``label``. ``spend`` counts the tests on its path so far.
+        """
+        codes, frame = self._codes(X), estimator_frame(self, X, reset=False)
+        to_do = (
+            (codes == UNKNOWN) & ~marked_cells(frame) & (True if available is None else np.asarray(available))
+        )
+        rows: list[tuple[Any, ...]] = []
+        for case, open_tests in zip(codes.tolist(), to_do.tolist(), strict=True):
+            node = self.plan_.root
+            while (test := self.plan_.test_at(node)) != ANSWER and not open_tests[test]:
+                node = self.plan_.after(node, test, case[test])
+            if test == ANSWER:
+                rows.append((*self._decision(node, {})[:3], None))
+            else:
+                rows.append((None, np.nan, node.spent, self.posterior_.features[test]))
+        table = pd.DataFrame(rows, frame.index, ["label", "probability", "spend", "next_test"], dtype=object)
+        return table.astype({"probability": float, "spend": float})
+
+    # One case
+
+    def _node(self, known: Mapping[Any, Any] | None) -> Node:
+        check_is_fitted(self)
+        node, blank, unseen = self.plan_.root, self.posterior_.unobserved(), {}
+        for feature, value in () if known is None else known.items():
+            position, domain = self.posterior_.position(feature), self.posterior_.domains[feature]
+            if feature in blank:
+                code = UNKNOWN if domain.habits.says_nothing(value) else UNSEEN
+            elif (code := domain.code(value, feature)) == UNSEEN:
+                unseen[feature] = [value]
+            node = self.plan_.after(node, position, code)
+        warn_of_unseen(unseen)
+        return node
+
+    def next_test(self, known: Mapping[Any, Any] | None = None) -> Any:
+        """The feature to test next, or None when it is time to :meth:`decide`.
+
+        ``known`` is {feature: result}, and counts against the budget. A result of None or "!" says that
+        the test cannot be done.
+        """
+        node = self._node(known)
+        test = self.plan_.test_at(node)
+        return None if test == ANSWER else self.posterior_.features[test]
+
+    def decide(self, known: Mapping[Any, Any] | None = None) -> Decision:
+        """The class and its probability, given these results and no more."""
+        return self._decision(self._node(known), {} if known is None else dict(known.items()))
+
+    def _decision(self, node: Node, results: dict[Any, Any]) -> Decision:
+        answer = self.plan_.answer(node)
+        return Decision(self.posterior_.classes[answer], float(node.belief[answer]), node.spent, results)
+
+    def classify(self, oracle: Callable[[Any], Any]) -> Decision:
+        """Take one case through the tree, calling ``oracle(feature)`` only for the tests on its path."""
+        check_is_fitted(self)
+        known, node, posterior = dict[Any, Any](), self.plan_.root, self.posterior_
+        while (test := self.plan_.test_at(node)) != ANSWER:
+            feature = posterior.features[test]
+            known[feature] = oracle(feature)
+            node = self.plan_.after(node, test, posterior.domains[feature].code(known[feature], feature))
+        return self.decide(known)
+
+    # Showing and saving
+
+    def tree(self, *, max_depth: int | None = None) -> Tree:
+        """The whole tree, or its first ``max_depth`` tests, for cases in which every test can be done."""
+        check_is_fitted(self)
+        return written_out(self.plan_, self.plan_.root, max_depth)
+
+    def export_text(self, *, max_depth: int | None = None) -> str:
+        """The tree, one line a node. Printing the classifier gives a shorter outline."""
+        return "\n".join(tree_lines(self.tree(max_depth=max_depth)))
+
+    def __str__(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
+        if not (free := crowding_free_tests(self.plan_)):
+            return self.export_text(max_depth=6)
+        names = ", ".join(str(self.posterior_.features[f]) for f in free)
+        lead = f"The free items ({names}) come first, and set the odds. These are the plans for typical odds."
+        return "\n".join([lead, *tree_lines(outline(self.plan_, 4))])
+
+    def draw(self, *, known: Mapping[Any, Any] | None = None, max_depth: int | None = None) -> Any:
+        """The tree as a Matplotlib figure, with the path of ``known`` picked out.
+
+        Without ``max_depth`` a large tree is cut to fit, and "…" marks where it goes on. Many free tests are
+        drawn as one step with the plans for typical cases or, once they are ``known``, left out.
+        """
+        from afa_lib.kapoor.drawing import draw_tree, legible_tree  # only drawing needs Matplotlib
+
+        check_is_fitted(self)
+        plan, results = self.plan_, {} if known is None else dict(known.items())
+        free = [self.posterior_.features[f] for f in crowding_free_tests(plan)]
+        grow = partial(outline, plan)
+        if free and set(free) <= set(results):
+            grow = partial(written_out, plan, self._node({feature: results[feature] for feature in free}))
+        root = legible_tree(grow) if max_depth is None else grow(max_depth=max_depth)
+        return draw_tree(root, self.posterior_, plan.budget, known)
+
+    def to_json(self) -> str:
+        check_is_fitted(self)
+        plan, features = self.plan_, self.posterior_.features
+        groups = [np.flatnonzero(plan.groups == group) for group in np.unique(plan.groups[plan.groups >= 0])]
+        content = {
+            "budget": storage.amount_to_json(plan.budget),
+            "lookahead": plan.lookahead,
+            "loss_matrix": plan.penalties,
+            "shared_costs": [
+                {"features": [features[i] for i in g], "amount": plan.shared[g[0]]} for g in groups
+            ],
+        }
+        return storage.dumps("classifier", content | storage.model_to_json(self.posterior_, plan.prices))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        with storage.loads("classifier", text) as saved:
+            posterior, costs = storage.model_from_json(saved)
+            shared = {storage.name_from_json(g["features"]): g["amount"] for g in saved["shared_costs"]}
+            return cls.from_posterior(
+                posterior,
+                storage.amount_from_json(saved["budget"]),
+                costs=costs,
+                loss_matrix=saved["loss_matrix"],
+                shared_costs=shared or None,
+                lookahead=saved["lookahead"],
+            )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_whole(Path(path), self.to_json().encode())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        return cls.from_json(Path(path).read_bytes())

@@ -1,0 +1,437 @@
+"""The budgeted learner of Section 2, on a table that hides its cells or step by step with a person."""
+
+import copy
+import dataclasses
+import os
+from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from afa_lib.datasets.cells import parse_number
+from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, marked_cells
+from afa_lib.datasets.habits import habits_of
+from afa_lib.datasets.prices import checked_budget
+from afa_lib.datasets.times import time_kind
+from afa_lib.kapoor import storage
+from afa_lib.kapoor.bounded_classifier import BoundedActiveClassifier, describe_inputs
+from afa_lib.kapoor.domains import UNKNOWN, as_number, column_domains, cuts_are_due, learned_domain
+from afa_lib.kapoor.ledger import Ledger, Purchase
+from afa_lib.kapoor.policies import as_policy, horizon_of, is_named, model_for
+from afa_lib.kapoor.posterior import Posterior, Probe
+from afa_lib.names import EARLIER_MEANINGS, PROBE_POLICIES, afresh, found_at
+from afa_lib.writing import write_whole
+
+
+def _reads_as_number(text: str) -> bool:
+    """Whether text is a number or a botched one, such as "1..5", which must not start a category."""
+    return text.strip().lstrip("+-.")[:1].isdigit() or parse_number(text.strip()) is not None
+
+
+def _known(X: pd.DataFrame) -> np.ndarray:
+    return X.notna().to_numpy() & ~marked_cells(X)
+
+
+class _Shelf(NamedTuple):
+    """A table's cells, on sale. It stays outside the learner, which keeps only what it has bought."""
+
+    values: np.ndarray
+    names: list[Any]  # of the rows
+    queues: list[list[np.ndarray]]  # the rows on sale for each [feature][class], from last to first
+    unknown: np.ndarray  # how many cells of each [feature, class] the table lacks
+
+
+class BudgetedLearner(ClassifierMixin, BaseEstimator):
+    """Buys training values within ``learning_budget``, to build the best ``BoundedActiveClassifier``.
+
+    ``fit`` buys from a table. ``start``, ``ask`` and ``tell`` buy from the world. Either way it knows only
+    the values that it bought: cuts and values that are not declared come from those alone.
+
+    Parameters
+    ----------
+    policy : a name, a configured policy such as ``RSFL(k=12)``, or a function of the ``ProbeState``.
+    learning_budget, classifier_budget : b_L in all, and b_C for each case.
+    costs : each feature's price, by name or in order. None makes them all 1. Free values are taken first.
+    domains : {feature: a list of values or of cuts, {"values": [...]}, {"cuts": [...]}, "numeric" or
+        "nominal"}. A category column declares its own.
+    model : "dirichlet" is the paper's, with MDL cuts. "shrunk" is ours, which makes more of a handful of
+        values. None is "shrunk" for the policy "recommended", and otherwise "dirichlet".
+    loss_matrix, shared_costs, lookahead : as for the classifier. The learner itself pays full prices.
+
+    Reference: Kapoor & Greiner 2005, section 2. Example: ``BudgetedLearner("rsfl").fit(X, y).classifier_``
+    """
+
+    def __init__(
+        self,
+        policy: Any = "rsfl",
+        *,
+        learning_budget: float = 100,
+        classifier_budget: float = 3,
+        costs: Any = None,
+        domains: Any = None,
+        loss_matrix: Any = None,
+        shared_costs: Any = None,
+        lookahead: int | None = None,
+        model: str | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.policy = policy
+        self.learning_budget = learning_budget
+        self.classifier_budget = classifier_budget
+        self.costs = costs
+        self.domains = domains
+        self.loss_matrix = loss_matrix
+        self.shared_costs = shared_costs
+        self.lookahead = lookahead
+        self.model = model
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "ledger_")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Spend the budget on the cells of ``X``. An unknown cell cannot be bought.
+
+        If money is left when the known cells run out, :meth:`ask` goes on with the unknown ones.
+        """
+        self._spend(self._lay_out(X, y))
+        return self
+
+    def fit_each(self, X: Any, y: Any, budgets: Sequence[float]) -> list[Self]:
+        """For each of the rising ``budgets``, the learner that :meth:`fit` gives with that learning budget.
+
+        The runs are one run until a budget's end comes within the policy's sight. There it forks off.
+        """
+        trunk = copy.copy(self).set_params(policy=afresh(self.policy), learning_budget=budgets[-1])
+        shelf, ledger, learners = trunk._lay_out(X, y), trunk.ledger_, []
+        sight = max(horizon_of(as_policy(trunk.policy), ledger.state()), ledger.prices.max())
+        for budget in budgets:
+            while budget - ledger.spent > sight and trunk._buy_from(shelf):
+                pass
+            learners.append(trunk._fork(budget))
+            learners[-1]._spend(shelf)
+        return learners
+
+    def _lay_out(self, X: Any, y: Any) -> _Shelf:
+        """Open the accounts for a table, take its free columns, and put its other known cells on sale."""
+        X = estimator_frame(self, X, reset=True)
+        self.classes_, labels = encode_labels(y, len(X))
+        self._open(X, self.classes_.tolist(), np.bincount(labels[labels >= 0], minlength=len(self.classes_)))
+        ledger = self.ledger_
+        # One order for all features, so that round robin completes a row before it starts the next.
+        order, known = ledger.rng.permutation(len(X))[::-1], _known(X)
+        members = [order[labels[order] == y] for y in range(len(self.classes_))]
+        queues = [[rows[known[rows, i]] for rows in members] for i in range(X.shape[1])]
+        stock = np.array([[len(queue) for queue in feature] for feature in queues])
+        shelf = _Shelf(X.astype(object).to_numpy(), X.index.tolist(), queues, ledger.rows - stock)
+        for i in np.flatnonzero(ledger.prices == 0):
+            self._take_column(X.iloc[:, i], labels)
+        ledger.restock(stock * (ledger.prices > 0)[:, None])
+        return shelf
+
+    def _buy_from(self, shelf: _Shelf) -> bool:
+        """Make one purchase, unless nothing is on offer."""
+        if (probe := self.ask()) is not None:
+            i, y = self.ledger_.posterior.positions(probe)
+            row = shelf.queues[i][y][int(self.ledger_.rows[i, y]) - 1]
+            self._buy(probe, shelf.values[row, i], shelf.names[row])
+        return probe is not None
+
+    def _spend(self, shelf: _Shelf) -> None:
+        while self._buy_from(shelf):
+            pass
+        self.ledger_.restock(shelf.unknown)
+
+    def _fork(self, budget: float) -> Self:
+        twin = copy.copy(self)
+        twin.policy, twin.learning_budget = afresh(self.policy), budget
+        twin.ledger_, twin._built = self.ledger_.fork(budget), {}
+        twin._kinds, twin._log = dict(self._kinds), list(self._log)
+        twin._by_feature = {feature: list(bought) for feature, bought in self._by_feature.items()}
+        return twin
+
+    def start(self, y: Any, X: Any = None) -> Self:
+        """Begin step by step. ``y`` is the labels of the rows that can be measured, or {class: how many}.
+
+        ``X``, if given, has a row for each label. Its columns are the features, and its known cells are
+        taken at no charge. Without it, ``domains`` names the features.
+        """
+        if isinstance(y, Mapping):
+            if X is not None:
+                raise ValueError("with X, y must be the label of each of its rows")
+            self._open(None, list(y), np.array(list(y.values())))
+        else:
+            X = None if X is None else estimator_frame(self, X, reset=True)
+            classes, labels = encode_labels(y, len(y if X is None else X))
+            self._open(X, classes.tolist(), np.bincount(labels[labels >= 0], minlength=len(classes)))
+            if X is not None:
+                taken = [self._take_column(column, labels) for _, column in X.items()]
+                self.ledger_.restock(self.ledger_.rows - np.array(taken))
+        describe_inputs(self, self.posterior_)
+        return self
+
+    def _open(self, X: pd.DataFrame | None, classes: list[Any], counts: np.ndarray) -> None:
+        model = model_for(as_policy(self.policy), self.model)
+        declared = column_domains(X, self.domains)
+        if not declared:
+            raise ValueError("the features are not known: give domains, or a table X")
+        if counts.dtype.kind not in "iu" and not all(float(count).is_integer() for count in counts):
+            raise ValueError(f"y must give a whole number of rows for each class, not {counts.tolist()}")
+        kinds = {feature: kind for feature, kind in declared.items() if isinstance(kind, str)}
+        domains = declared | {f: learned_domain(kind, [], [], hopeful=True) for f, kind in kinds.items()}
+        for feature, habits in () if X is None else zip(X.columns, habits_of(X), strict=True):
+            domains[feature] = domains[feature].read_by(habits)  # type: ignore[union-attr]
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState | np.random.Generator):
+            seed = int.from_bytes(seed.bytes(8))
+        ledger = Ledger(
+            Posterior.uniform(domains, dict(zip(classes, counts, strict=True))),
+            self.learning_budget,
+            self.classifier_budget,
+            costs=self.costs,
+            rows=counts,
+            loss_matrix=self.loss_matrix,
+            seed=seed,
+        )
+        # Built now, so that a classifier too large to search is refused before any money is spent.
+        self._classifier_for(ledger, ledger.posterior)
+        self.ledger_, self._kinds, self._model = ledger, kinds, model
+        self._built: dict[str, Any] = {}
+        self._log: list[tuple[Any, Purchase]] = []
+        self._by_feature: dict[Hashable, list[Purchase]] = {feature: [] for feature in domains}
+        self._pending: Probe | None = None
+
+    def _relearn(self, posterior: Posterior, feature: Hashable, news: list[Purchase]) -> Posterior:
+        """The posterior with all of this feature's values counted afresh, in the domain that they suggest."""
+        bought, kind = self._by_feature[feature] + news, self._kinds.get(feature)
+        labels = [posterior.class_index[purchase.label] for purchase in bought]
+        kind = self._model.numeric_kind if kind == "numeric" else kind
+        return posterior.relearned(feature, kind, [purchase.value for purchase in bought], labels)
+
+    def _note(self, row: Any, purchase: Purchase) -> None:
+        self._log.append((row, purchase))
+        self._by_feature[purchase.feature].append(purchase)
+
+    def _take_column(self, column: pd.Series, labels: np.ndarray) -> np.ndarray:
+        """Learn from all of a column's known cells at no charge, and say how many each class had."""
+        ledger, usable = self.ledger_, _known(column.to_frame())[:, 0] & (labels >= 0)
+        classes, cells = ledger.posterior.classes, zip(labels[usable], column[usable].tolist(), strict=True)
+        news = [Purchase(column.name, classes[y], value, 0.0) for y, value in cells]
+        ledger.posterior = ledger.previous = self._relearn(ledger.posterior, column.name, news)
+        for row, purchase in zip(column.index[usable].tolist(), news, strict=True):
+            self._note(row, purchase)
+        return np.bincount(labels[usable], minlength=len(classes))
+
+    def _buy(self, probe: Probe, value: Any, row: Any) -> None:
+        value = value.item() if isinstance(value, np.number | np.bool_) and not time_kind(value) else value
+        feature, posterior = probe.feature, self.ledger_.posterior
+        domain, kind = posterior.domains[feature], self._kinds.get(feature)
+        if self._is_untyped(feature):  # a wholly blank column looks numeric, so its first value decides
+            if isinstance(value, str) and not _reads_as_number(value):
+                kind = self._kinds[feature] = "nominal"
+            elif time := time_kind(value) or getattr(
+                isinstance(value, str) and parse_number(value), "kind", ""
+            ):
+                domain = domain.read_by(dataclasses.replace(domain.habits, kind=time))
+                posterior = posterior.with_domain(
+                    feature, domain, posterior.parameters(posterior.position(feature))
+                )
+        if kind == "numeric" and not isinstance(value, int | float):
+            value = as_number(value, feature, domain.habits)
+        purchase, count = (
+            Purchase(*probe, value, self.ledger_.costs[feature]),
+            len(self._by_feature[feature]) + 1,
+        )
+        is_new = kind == "nominal" and (domain.cuts is not None or value not in domain.values)
+        is_due = is_new or (kind == "numeric" and cuts_are_due(count))
+        self.ledger_.record(
+            probe, value, posterior=self._relearn(posterior, feature, [purchase]) if is_due else None
+        )
+        self._note(row, purchase)
+        self._pending = None
+
+    def _is_untyped(self, feature: Hashable) -> bool:
+        return self._kinds.get(feature) == "numeric" and not self._by_feature[feature]
+
+    def ask(self) -> Probe | None:
+        """The (feature, class) to measure next, on a row where it is not yet known. None when it is done.
+
+        It names the same probe until it is told a value.
+        """
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("call start(y) first, with the rows' labels or {class: number of rows}")
+        if self._pending is None:
+            self._pending = self.ledger_.choose(as_policy(self.policy))
+        return self._pending
+
+    def tell(self, value: Any, *, row: Any = None) -> Self:
+        """Give the value that was asked for. None or "!" says that it cannot be had, at no charge.
+
+        ``row`` is only noted in ``purchases_``. A value that is refused changes nothing.
+        """
+        probe = getattr(self, "_pending", None)
+        if probe is None:
+            raise ValueError("nothing has been asked: call ask() before tell(value)")
+        domain = self.ledger_.posterior.domains[probe.feature]
+        if self._is_untyped(probe.feature):
+            is_nothing = domain.habits.says_nothing(value)
+        elif not (is_nothing := (code := domain.code(value, probe.feature)) == UNKNOWN):
+            value = (
+                domain.values[code] if domain.cuts is None and code >= 0 else value
+            )  # in its usual spelling
+        if is_nothing:
+            self.ledger_.skip(probe)
+            self._pending = None
+        else:
+            self._buy(probe, value, row)
+        return self
+
+    @property
+    def posterior_(self) -> Posterior:
+        """The counts of all that has been bought, with cuts that are up to date."""
+        check_is_fitted(self)
+        if self._built.get("from") is not (posterior := self.ledger_.posterior):
+            self._built.clear()
+            for feature, kind in self._kinds.items():
+                if kind == "numeric" and not cuts_are_due(len(self._by_feature[feature])):
+                    posterior = self._relearn(posterior, feature, [])
+            self._built.update({"from": self.ledger_.posterior, "posterior": posterior})
+        return self._built["posterior"]
+
+    @property
+    def schema_(self) -> Schema:
+        """How the columns are read, for ``read_table(path, like=learner)``."""
+        return self.classifier_.schema_
+
+    @property
+    def spent_(self) -> float:
+        check_is_fitted(self)
+        return self.ledger_.spent
+
+    @property
+    def purchases_(self) -> pd.DataFrame:
+        """Every value taken, in order: row, feature, label, value, cost."""
+        check_is_fitted(self)
+        rows = [(row, *purchase) for row, purchase in self._log]
+        frame = pd.DataFrame(rows, columns=["row", *Purchase._fields], dtype=object)
+        return frame.infer_objects().astype({"cost": float})
+
+    @property
+    def classifier_(self) -> BoundedActiveClassifier:
+        """The best classifier for what has been bought so far."""
+        posterior, ledger = self.posterior_, self.ledger_
+        if "classifier" not in self._built:
+            posterior = self._model.beliefs(posterior, ledger.prices, ledger.classifier_budget)
+            self._built["classifier"] = self._classifier_for(ledger, posterior)
+        return self._built["classifier"]
+
+    def _classifier_for(self, ledger: Ledger, posterior: Posterior) -> BoundedActiveClassifier:
+        return BoundedActiveClassifier.from_posterior(
+            posterior,
+            ledger.classifier_budget,
+            costs=ledger.costs,
+            loss_matrix=None if self.loss_matrix is None else ledger.loss_matrix,
+            shared_costs=self.shared_costs,
+            lookahead=self.lookahead,
+        )
+
+    def _cases(self, X: Any) -> pd.DataFrame:
+        features = pd.Index(self.posterior_.features, tupleize_cols=False)
+        return estimator_frame(self, X, reset=False).set_axis(features, axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        cases = self._cases(X)
+        return self.classifier_.predict(cases).astype(self.classes_.dtype)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        cases = self._cases(X)
+        return self.classifier_.predict_proba(cases)
+
+    def to_json(self) -> str:
+        """Everything needed to go on exactly where it stopped, but for a policy of the user's own."""
+        check_is_fitted(self)
+        ledger, policy = self.ledger_, as_policy(self.policy)
+        content = {
+            "policy": {"name": policy.name, **dataclasses.asdict(policy)} if is_named(policy) else None,  # type: ignore
+            "learning_budget": storage.amount_to_json(ledger.budget),
+            "classifier_budget": storage.amount_to_json(ledger.classifier_budget),
+            "lookahead": self.lookahead,
+            "model": self._model.name,
+            "loss_matrix": ledger.loss_matrix,
+            "shared_costs": [{"features": f, "amount": a} for f, a in (self.shared_costs or {}).items()],
+            **storage.model_to_json(ledger.posterior, ledger.prices),
+            "previous": storage.model_to_json(ledger.previous, ledger.prices),
+            "learned_domains": list(self._kinds.items()),
+            "rows_left": ledger.rows.astype(int),
+            "purchases": [{"row": row, **purchase._asdict()} for row, purchase in self._log],
+            "pending": self._pending,
+            "random_numbers": ledger.rng.bit_generator.state,
+        }
+        return storage.dumps("learner", content)
+
+    @classmethod
+    def from_json(cls, text: str | bytes, *, policy: Any = None) -> Self:
+        """Resume. ``policy`` replaces the saved one, and is needed if that was the user's own."""
+        with storage.loads("learner", text) as saved:
+            if policy is None:
+                if saved["policy"] is None:
+                    raise ValueError("this learner was saved with a policy of your own: pass it as policy=")
+                name = saved["policy"].pop("name")
+                name = name if "model" in saved else EARLIER_MEANINGS.get(name, name)
+                policy = found_at(PROBE_POLICIES[name])(**saved["policy"])
+            posterior, costs = storage.model_from_json(saved)
+            kinds = dict(storage.name_from_json(saved["learned_domains"]))
+            shared = {storage.name_from_json(g["features"]): g["amount"] for g in saved["shared_costs"]}
+            learner = cls(
+                policy,
+                learning_budget=storage.amount_from_json(saved["learning_budget"]),
+                classifier_budget=storage.amount_from_json(saved["classifier_budget"]),
+                costs=costs,
+                domains={f: kinds.get(f) or storage.domain_to_json(d) for f, d in posterior.domains.items()},
+                loss_matrix=saved["loss_matrix"],
+                shared_costs=shared or None,
+                lookahead=saved["lookahead"],
+                model=saved.get("model", "dirichlet"),
+            ).start(dict.fromkeys(posterior.classes, 1))
+            learner._resume(saved, posterior)
+        return learner
+
+    def _resume(self, saved: dict[str, Any], posterior: Posterior) -> None:
+        ledger = self.ledger_
+        for entry in saved["purchases"]:
+            row, *parts = (storage.name_from_json(entry[key]) for key in ("row", *Purchase._fields))
+            posterior.positions((purchase := Purchase(*parts))[:2])
+            checked_budget(purchase.cost, "this saved learner is damaged: a purchase's cost")
+            self._note(row, purchase)
+        ledger.posterior, ledger.previous = posterior, storage.model_from_json(saved["previous"])[0]
+        ledger.history = tuple(purchase for _, purchase in self._log if purchase.cost)
+        for paid in ledger.history:
+            ledger.spent += paid.cost
+        ledger.rng.bit_generator.state = saved["random_numbers"]
+        rows = np.array(saved["rows_left"], dtype=float)
+        if rows.shape != ledger.rows.shape or not (rows >= 0).all():
+            raise ValueError(
+                "this saved learner is damaged: rows_left needs a count for each feature and class"
+            )
+        ledger.restock(rows)
+        pending = saved["pending"] and Probe(*storage.name_from_json(saved["pending"]))
+        # A budget that was lowered by hand may no longer pay for it.
+        self._pending = pending if pending and ledger.offered[posterior.positions(pending)] else None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_whole(Path(path), self.to_json().encode())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, policy: Any = None) -> Self:
+        return cls.from_json(Path(path).read_bytes(), policy=policy)

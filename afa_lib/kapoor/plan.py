@@ -1,0 +1,197 @@
+"""Eq. 2: the best bounded active classifier for a posterior, as a tree that is grown on demand.
+
+Each node plans afresh from what is known there. For an exact search that gives the optimal tree, and
+it also covers a test that cannot be done, results in any order, and a limited lookahead.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from afa_lib.datasets.prices import ROUNDING, checked_budget, feature_prices, fits
+from afa_lib.jit import sooner
+from afa_lib.kapoor.domains import UNKNOWN
+from afa_lib.kapoor.limits import SEARCH_LIMIT, TREE_LIMIT, TooLargeError, refuse_above, search_size
+from afa_lib.kapoor.losses import checked_loss_matrix
+from afa_lib.kapoor.posterior import Posterior
+from afa_lib.kapoor.search_kernel import best_test
+
+ANSWER = -1
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """A case part of the way through its tests."""
+
+    belief: np.ndarray  # P(class | results so far)
+    untested: tuple[int, ...]
+    shared: np.ndarray  # the part of each price that its group shares and that is still unpaid
+    prices: np.ndarray  # what each test would cost now
+    spent: float = 0.0
+    test: int | None = None  # the next feature or ANSWER, once planned
+    loss: float = np.nan  # the expected loss that the search foresaw
+    children: dict[tuple[int, int], "Node"] = field(default_factory=dict)
+
+
+class Plan:
+    """The classifier, on positions instead of names. The options are ``BoundedActiveClassifier``'s."""
+
+    def __init__(
+        self,
+        posterior: Posterior,
+        budget: float,
+        costs: Any = None,
+        *,
+        loss_matrix: Any = None,
+        shared_costs: Any = None,
+        lookahead: int | None = None,
+    ) -> None:
+        if lookahead is not None and (not isinstance(lookahead, Integral) or lookahead < 1):
+            raise ValueError(f"lookahead must be None (exact) or at least 1 test, not {lookahead!r}")
+        self.posterior = posterior
+        self.budget = checked_budget(budget, "the classifier's budget")
+        self.prices = feature_prices(costs, posterior.features)
+        self.penalties = checked_loss_matrix(loss_matrix, posterior.classes)
+        self.groups, self.shared = _groups(shared_costs, posterior, self.prices)
+        self.lookahead = lookahead
+        self.tables = np.ascontiguousarray(posterior.flat_means())
+        # A feature that looks the same in every class can change no belief.
+        self.informative = posterior.by_feature((self.tables != self.tables[0]).any(axis=0) * 1) > 0
+        # A learner's first posterior has none that can, and is sized up for the time when all will.
+        paid = (self.prices > 0) & (self.informative if self.informative.any() else True)
+        sizes, cheapest = posterior.sizes[paid].tolist(), (self.prices - self.shared)[paid].tolist()
+        self.partial_cases = search_size(tuple(sizes), tuple(cheapest), self.budget, lookahead)
+        refuse_above(
+            SEARCH_LIMIT // max(1, len(posterior.classes) // 2),
+            self.partial_cases,
+            what="The search for the best classifier",
+            unit="partial cases",
+            advice="Lower the classifier's budget, drop features, or plan only a few tests ahead with "
+            f"lookahead={2 if lookahead is None else max(1, lookahead - 1)}, which keeps to the same budget.",
+        )
+        self.root = self._new_root()
+
+    def _new_root(self) -> Node:
+        untested = tuple(np.flatnonzero(self.informative).tolist())
+        return Node(self.posterior.class_prior.copy(), untested, self.shared, self.prices)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The grown nodes are only a cache, and can be too deep for pickle.
+        return self.__dict__ | {"root": self._new_root()}
+
+    def test_at(self, node: Node) -> int:
+        """The position of the feature to test next, or ANSWER."""
+        if node.test is None:
+            prices = node.prices.tolist()
+            affordable = [f for f in node.untested if fits(node.spent + prices[f], self.budget)]
+            # A free test never hurts (the paper's footnote 1), and taking it first keeps the search small.
+            node.test = next((f for f in affordable if prices[f] == 0), ANSWER)
+            if node.test == ANSWER and affordable:
+                among = np.array(affordable)
+                search = sooner(best_test, microseconds=20 * self.partial_cases * len(node.belief))
+                node.loss, best = search(
+                    self.tables,
+                    self.posterior.starts[among],
+                    self.posterior.sizes[among],
+                    node.prices[among],
+                    self.groups[among],
+                    node.shared[among],
+                    node.belief,
+                    self.penalties.copy(),
+                    self.budget * (1 + ROUNDING) - node.spent,
+                    int(self.lookahead or len(among)),
+                )
+                node.test = affordable[best] if best >= 0 else ANSWER
+        return node.test
+
+    def after(self, node: Node, feature: int, code: int) -> Node:
+        """The node once ``feature`` has given ``code``, which may be UNKNOWN or UNSEEN."""
+        if (feature, code) not in node.children:
+            untested = tuple(f for f in node.untested if f != feature)
+            child = Node(node.belief, untested, node.shared, node.prices, node.spent)
+            if code >= 0:
+                joint = node.belief * self.tables[:, self.posterior.starts[feature] + code]
+                child.belief = joint / joint.sum()
+            if code != UNKNOWN:
+                child.spent += float(node.prices[feature])
+                if node.shared[feature] > 0:
+                    child.shared = np.where(self.groups == self.groups[feature], 0.0, node.shared)
+                    child.prices = node.prices - (node.shared - child.shared)
+            node.children[feature, code] = child
+        return node.children[feature, code]
+
+    def answer(self, node: Node) -> int:
+        """The class of least expected loss; the first of equals."""
+        risks = (self.penalties @ node.belief).tolist()
+        least = min(risks) * (1 + 1e-11)
+        return next(label for label, risk in enumerate(risks) if risk <= least)
+
+    def branches(self, node: Node) -> list[tuple[float, Node]]:
+        """Each result of the next test, as its probability and its node. A leaf has none."""
+        feature = self.test_at(node)
+        if feature == ANSWER:
+            return []
+        chances = node.belief @ self.posterior.mean(self.posterior.features[feature])
+        return [(float(chance), self.after(node, feature, code)) for code, chance in enumerate(chances)]
+
+    def sort(self, codes: np.ndarray) -> Iterator[tuple[list[int], Node]]:
+        """The rows of ``codes``, grouped by the leaf that they reach."""
+        columns = codes.T.tolist()
+        pending = [(list(range(len(codes))), self.root)]
+        while pending:
+            rows, node = pending.pop()
+            feature = self.test_at(node)
+            if feature == ANSWER:
+                yield rows, node
+                continue
+            by_code: dict[int, list[int]] = {}
+            for row in rows:
+                by_code.setdefault(columns[feature][row], []).append(row)
+            pending += [(group, self.after(node, feature, code)) for code, group in by_code.items()]
+
+    def answers(self, codes: np.ndarray) -> np.ndarray:
+        found = np.empty(len(codes), dtype=np.int64)
+        for rows, leaf in self.sort(codes):
+            found[rows] = self.answer(leaf)
+        return found
+
+    def expected_loss(self) -> float:
+        """Eq. 1 under the posterior's means, if every test can be done."""
+        total, visited, pending = 0.0, 0, [(1.0, self.root)]
+        while pending:
+            reach, node = pending.pop()
+            if self.test_at(node) == ANSWER:
+                total += reach * float(self.penalties[self.answer(node)] @ node.belief)
+            elif self.lookahead is None and not np.isnan(node.loss):
+                total += reach * node.loss
+            else:
+                pending += [(reach * chance, child) for chance, child in self.branches(node)]
+            visited += 1
+            if visited > TREE_LIMIT // 5:
+                raise TooLargeError(
+                    f"The expected loss is a sum over more than {TREE_LIMIT // 5:,} nodes, the limit, "
+                    "because of many free tests or a deep tree. Use score on held-out rows instead."
+                )
+        return total
+
+
+def _groups(shared_costs: Any, posterior: Posterior, prices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's group (-1 for none), and the part of its price that the group pays only once."""
+    groups, shared = np.full(len(prices), -1), np.zeros(len(prices))
+    if shared_costs is None:
+        return groups, shared
+    if not isinstance(shared_costs, Mapping) or not all(isinstance(key, tuple) for key in shared_costs):
+        raise ValueError("shared_costs must map a tuple of features to the part of the price that they share")
+    feature: Hashable
+    for group, (features, amount) in enumerate(shared_costs.items()):
+        for feature in features:
+            i = posterior.position(feature)
+            if groups[i] >= 0:
+                raise ValueError(f"{feature!r} is in more than one group of shared_costs")
+            if not isinstance(amount, Real) or not (float(amount) >= 0 and fits(amount, prices[i])):
+                raise ValueError(f"{feature!r} costs {prices[i]:g}, so it cannot share a cost of {amount!r}")
+            groups[i], shared[i] = group, min(float(amount), prices[i])
+    return groups, shared

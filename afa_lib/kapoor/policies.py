@@ -1,0 +1,49 @@
+"""What all policies for probes share. Each is a function of a ``ProbeState``, and ours keep no memory."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from afa_lib.kapoor.ledger import Policy, ProbeState
+from afa_lib.kapoor.posterior import Posterior
+from afa_lib.names import MODELS, PROBE_POLICIES, found_at, policy_from
+
+
+class Model(NamedTuple):
+    """How bought values become the beliefs that the classifier is planned from."""
+
+    name: str
+    numeric_kind: str  # how a numeric column is cut: see ``learned_domain``
+    beliefs: Callable[[Posterior, np.ndarray, float], Posterior]  # of the counts, the prices and b_C
+
+
+def _as_counted(counts: Posterior, prices: np.ndarray, classifier_budget: float) -> Posterior:
+    return counts
+
+
+DIRICHLET = Model("dirichlet", "numeric", _as_counted)
+
+
+def as_policy(policy: Any) -> Policy:
+    """A name, a configured policy or a plain function, as a function of the state."""
+    return policy_from(policy, PROBE_POLICIES)
+
+
+def is_named(policy: Policy) -> bool:
+    """Whether this is one of the library's policies, in any configuration, and not a subclass of one."""
+    return type(policy) in map(found_at, PROBE_POLICIES.values())
+
+
+def horizon_of(policy: Any, state: ProbeState) -> float:
+    """A policy chooses alike under any budget while this much remains, so experiments can share a prefix."""
+    # A subclass may choose differently, so it has to state a horizon of its own.
+    return policy.horizon(state) if is_named(policy) or "horizon" in vars(type(policy)) else math.inf
+
+
+def model_for(policy: Any, name: str | None) -> Model:
+    """The model that was asked for, or else the policy's own."""
+    if name is not None and name not in MODELS:
+        raise ValueError(f"model must be {' or '.join(map(repr, MODELS))}, not {name!r}")
+    return found_at(MODELS[name or getattr(policy if is_named(policy) else None, "model", "dirichlet")])

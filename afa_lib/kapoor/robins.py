@@ -1,0 +1,58 @@
+"""Sections 3.2 and 3.3: Round Robin and Biased Robin. notebooks/kapoor/3c_heuristics builds them slowly."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from afa_lib.kapoor.ledger import ProbeState
+from afa_lib.kapoor.losses import conditional_entropy
+from afa_lib.kapoor.posterior import Probe
+
+
+def _random_class(state: ProbeState, allowed: Any) -> int:
+    """The class of a row drawn at random from the ``allowed`` classes."""
+    weights = (np.maximum(state.posterior.class_prior, 1e-300) * allowed).cumsum()
+    return int(weights.searchsorted(state.rng.random() * weights[-1], side="right"))
+
+
+@dataclass(frozen=True)
+class RoundRobin:
+    """Section 3.2: draw a row at random, buy all of its features, and draw another."""
+
+    name = "round_robin"
+
+    def horizon(self, state: ProbeState) -> float:
+        return 0.0
+
+    def __call__(self, state: ProbeState) -> Probe:
+        features, classes = state.posterior.features, state.posterior.classes
+        if state.history:
+            last, y = state.posterior.positions(state.history[-1][:2])
+            for i in range(last + 1, len(features)):
+                if state.offered[i, y]:
+                    return Probe(features[i], classes[y])
+        y = _random_class(state, state.offered.any(axis=0))
+        return Probe(features[state.offered[:, y].argmax()], classes[y])
+
+
+@dataclass(frozen=True)
+class BiasedRobin:
+    """Section 3.3: stay with a feature while each purchase lowers its Eq. 9, then move to the next."""
+
+    name = "biased_robin"
+
+    def horizon(self, state: ProbeState) -> float:
+        return 0.0
+
+    def __call__(self, state: ProbeState) -> Probe:
+        features, i = state.posterior.features, 0
+        if state.history:
+            last = state.history[-1].feature
+            fell = (
+                conditional_entropy(state.posterior, last) < conditional_entropy(state.previous, last) - 1e-12
+            )
+            i = (state.posterior.position(last) + (not fell)) % len(features)
+        while not state.offered[i].any():
+            i = (i + 1) % len(features)
+        return Probe(features[i], state.posterior.classes[_random_class(state, state.offered[i])])

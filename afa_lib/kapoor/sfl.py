@@ -1,0 +1,110 @@
+"""Sections 3.4 and 3.5: Single Feature Lookahead (Eq. 6), Greedy, and Randomized SFL (Eq. 7).
+
+notebooks/kapoor/3c_heuristics builds them slowly. The sum in Eq. 6 is compiled, in lookahead_kernel.py.
+"""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+
+from afa_lib.datasets.prices import checked_budget, fits
+from afa_lib.kapoor.ledger import ProbeState
+from afa_lib.kapoor.lookahead import DEFAULT_PURCHASES, default_depth, purchases_within, run_kernel
+from afa_lib.kapoor.posterior import Probe
+
+
+@dataclass(frozen=True, kw_only=True)
+class SFL:
+    """Section 3.4: buy once from the pair that would leave the least loss if it got the next ``depth``.
+
+    depth : d, in money. None is 25 purchases of the cheapest feature, or as many as can be enumerated.
+    ties : "random", or "first" as in the paper's figures.
+    own_loss : score the probed feature's own loss instead of Eq. 10's minimum over all features.
+
+    Called with a state, it returns a probe. Example: ``BudgetedLearner(SFL(depth=10, ties="first"))``
+    """
+
+    depth: float | None = None
+    ties: str = "random"
+    own_loss: bool = False
+    name = "sfl"
+
+    def __post_init__(self) -> None:
+        if self.depth is not None:
+            checked_budget(self.depth, "depth")
+        if self.ties not in ("first", "random"):
+            raise ValueError(f"ties must be 'first' or 'random', not {self.ties!r}")
+
+    def horizon(self, state: ProbeState) -> float:
+        cheapest = min((price for price in state.costs.values() if price), default=0.0)
+        return DEFAULT_PURCHASES * cheapest if self.depth is None else self.depth
+
+    def scores(self, state: ProbeState) -> np.ndarray:
+        """Eq. 6 for each of ``state.probes``."""
+        posterior = state.posterior
+        problem = tuple(posterior.sizes.tolist()), len(posterior.classes), tuple(state.costs.values())
+        depth = default_depth(*problem) if self.depth is None else self.depth
+        purchases = purchases_within(*problem, min(depth, state.remaining))
+        return run_kernel(posterior, purchases, state.loss_matrix, bool(self.own_loss))[state.offered]
+
+    def ranking(self, state: ProbeState, scores: np.ndarray) -> np.ndarray:
+        """The positions of the probes, best first."""
+        # Scores that are equal on paper can differ in their last bits.
+        rounded = np.rint(scores * (1e11 / (state.loss_matrix.max() or 1)))
+        if self.ties == "first":
+            return rounded.argsort(kind="stable")
+        return np.lexsort((state.rng.random(len(scores)), rounded))
+
+    def __call__(self, state: ProbeState) -> Probe:
+        return state.probes[self.ranking(state, self.scores(state))[0]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Greedy(SFL):
+    """Section 3.4: SFL that looks one purchase ahead."""
+
+    depth: float | None = 0
+    name = "greedy"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RSFL(SFL):
+    """Section 3.5: draw one of SFL's ``k`` best pairs by Eq. 7, at temperature ``tau``.
+
+    k : None is the number of classes times the most tests that the classifier can afford, which is the
+        paper's classes × b_C at unit costs.
+
+    Called with a state, it returns a probe. Example: ``BudgetedLearner(RSFL(k=12))``
+    """
+
+    k: int | None = None
+    tau: float = 1.0
+    name = "rsfl"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.k is not None and (not isinstance(self.k, Integral) or self.k < 1):
+            raise ValueError(f"k must be a whole number of at least 1, not {self.k!r}")
+        if not isinstance(self.tau, Real) or not self.tau > 0:
+            raise ValueError(f"tau must be a number above 0, not {self.tau!r}")
+
+    def probabilities(self, state: ProbeState) -> np.ndarray:
+        """Eq. 7 for each of ``state.probes``: 0 outside the best ``k``."""
+        k = self.k or len(state.posterior.classes) * max(1, affordable_tests(state))
+        scores = self.scores(state)
+        best = self.ranking(state, scores)[:k]
+        top = scores[best]
+        weights = np.zeros(len(scores))
+        weights[best] = np.exp((top.min() - top) / self.tau)
+        return weights / weights.sum()
+
+    def __call__(self, state: ProbeState) -> Probe:
+        cumulative = self.probabilities(state).cumsum()
+        return state.probes[cumulative.searchsorted(state.rng.random() * cumulative[-1], side="right")]
+
+
+def affordable_tests(state: ProbeState) -> int:
+    """The most paid tests that the classifier could make on one case."""
+    totals = np.cumsum(sorted(price for price in state.costs.values() if price))
+    return int(fits(totals, state.classifier_budget).sum())

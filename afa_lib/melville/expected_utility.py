@@ -1,0 +1,147 @@
+"""The expected utility of a query: Eqs. 1 and 2 of Melville et al.
+
+notebooks/melville/2a_expected_utility builds them slowly.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from afa_lib.c45.tree import CodedTable, fit_tree, refit_changes
+from afa_lib.datasets.encoding import Schema
+from afa_lib.datasets.numeric import as_nominal, binned, quantile_cuts
+from afa_lib.melville.learners import Learner
+from afa_lib.melville.metrics import Metric, metric_from
+from afa_lib.melville.table import Table
+
+QUANTILES = 4  # a numeric feature's V_1 ... V_K are the medians of its quartiles
+# Thresholds are searched afresh at every regrown node, which past this many known numeric cells takes
+# minutes. The trees that score such a table see its numeric columns as quartiles.
+MAX_NUMERIC_CELLS = 10_000
+MAX_WORK = 2 * 10**10  # refits × known cells in one scoring: some minutes even with the fast refit
+NOISE = 1e-13  # a smaller change is rounding, and would pass off a tie as a preference
+
+
+def expected_utilities(
+    X: Any,
+    y: Any,
+    cells: Iterable[tuple[Hashable, Hashable]] | pd.DataFrame,
+    *,
+    learner: Any = None,
+    costs: Any = None,
+    metric: str | Metric = "accuracy",
+) -> np.ndarray:
+    """E(q) of Eq. 1 for each unknown cell, given as (row, feature) labels or a frame with those columns.
+
+    ``learner`` is a scikit-learn classifier (C4.5 by default). ``costs`` has a price for each feature or
+    each cell. ``metric`` is A of Eq. 2, on the training set: "accuracy", "entropy", "gini", "log", or a
+    function of (class positions, probabilities) for which higher is better.
+
+    Returns an array with a score for each cell. Example: ``expected_utilities(X, y, [(0, "swab")])``
+    """
+    table = Table.of(X, y, costs)
+    pairs = list(
+        zip(cells["row"], cells["feature"], strict=True) if isinstance(cells, pd.DataFrame) else cells
+    )
+    row_at = {label: i for i, label in enumerate(table.index)}
+    feature_at = {label: j for j, label in enumerate(table.schema.columns)}
+    for row, feature in pairs:
+        if row not in row_at or feature not in feature_at:
+            lacking = f"row {row!r}" if row not in row_at else f"feature {feature!r}"
+            raise ValueError(f"X has no {lacking}; cells are named by their labels")
+        if not np.isnan(table.codes[row_at[row], feature_at[feature]]):
+            raise ValueError(f"{feature!r} is already known in row {row!r}")
+    rows = np.array([row_at[row] for row, _ in pairs], dtype=np.int64)
+    features = np.array([feature_at[feature] for _, feature in pairs], dtype=np.int64)
+    return utilities(Learner(learner, table), rows, features, metric)
+
+
+def utilities(learner: Learner, rows: np.ndarray, features: np.ndarray, metric: str | Metric) -> np.ndarray:
+    """Eq. 1 for cells of the learner's table, by position."""
+    metric_from(metric)
+    table = learner.table
+    numeric = table.schema.sizes == 0
+    if learner.is_c45 and (~np.isnan(table.codes[:, numeric])).sum() > MAX_NUMERIC_CELLS:
+        codes, sizes = as_nominal(table.codes, table.schema.sizes, QUANTILES)
+        schema = Schema(table.schema.columns, tuple(tuple(range(size)) for size in sizes))
+        table = replace(table, schema=schema, codes=codes)
+        learner = Learner(learner.classifier, table)
+
+    queries, values = hypotheticals(table, rows, features)
+    if (work := len(values) * int((~np.isnan(table.codes)).sum())) > MAX_WORK:
+        raise ValueError(
+            f"Eq. 1 for {len(rows):,} cells needs {len(values):,} refits; times the known cells that is "
+            f"{work:.1e}, over the limit of {MAX_WORK:.0e}. Use the policy recommended, or sampled_eu with "
+            "a smaller count."
+        )
+    changes = score_changes(learner, rows[queries], features[queries], values, metric)
+    gains = np.zeros(len(rows))
+    # Most changes are 0 whatever the value, and then no value model is needed.
+    moved = np.isin(queries, queries[np.abs(changes) > NOISE])
+    for feature in np.unique(features[queries[moved]]):
+        own = moved & (features[queries] == feature)
+        asked = np.unique(queries[own])
+        probabilities = value_probabilities(table, feature, rows[asked])
+        gains[asked] = (probabilities * changes[own].reshape(probabilities.shape)).sum(axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.abs(gains) > NOISE, gains / table.prices[rows, features], 0.0)
+
+
+def possible_values(table: Table, feature: int) -> np.ndarray:
+    """V_1 ... V_K, as codes. None at all for a column of which nothing is known or declared."""
+    domain, column = table.schema.domains[feature], table.codes[:, feature]
+    if domain is not None:
+        return np.arange(len(domain), dtype=float)
+    bins = binned(column, quantile_cuts(column, QUANTILES))
+    return np.array([np.quantile(column[bins == k], 0.5, method="lower") for k in np.unique(bins[bins >= 0])])
+
+
+def hypotheticals(table: Table, rows: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every (query, V_k) that Eq. 1 needs a refit for, feature by feature."""
+    queries, values = [np.empty(0, dtype=np.int64)], [np.empty(0)]
+    for feature in np.unique(features):
+        own = np.flatnonzero((features == feature) & (table.labels[rows] >= 0))
+        possible = possible_values(table, feature)
+        queries.append(own.repeat(len(possible)))
+        values.append(np.tile(possible, len(own)))
+    return np.concatenate(queries), np.concatenate(values)
+
+
+def value_probabilities(table: Table, feature: int, rows: np.ndarray) -> np.ndarray:
+    """P(F[row, feature] = V_k) from M_j: a C4.5 tree for the feature, given the others and the class."""
+    sizes, column = table.schema.sizes, table.codes[:, feature]
+    count = sizes[feature]
+    if not count:
+        cuts = quantile_cuts(column, QUANTILES)
+        column, count = binned(column, cuts), len(cuts) + 1
+    labels = np.where(table.labels < 0, np.nan, table.labels)
+    predictors = np.column_stack([np.delete(table.codes, feature, axis=1), labels])
+    sizes = np.append(np.delete(sizes, feature), len(table.classes))
+    model = fit_tree(CodedTable(predictors, np.nan_to_num(column, nan=-1).astype(np.int64), sizes, count))
+    return model.predict_proba(predictors[rows])
+
+
+def score_changes(
+    learner: Learner, rows: np.ndarray, features: np.ndarray, values: np.ndarray, metric: str | Metric
+) -> np.ndarray:
+    """A(F, F[i, j] = V_k) - A(F) for each hypothetical value: the numerator of Eq. 2."""
+    table = learner.table
+    if learner.is_c45 and isinstance(metric, str):
+        return refit_changes(
+            table.coded, rows, features, values, metric=metric, laplace=learner.classifier.laplace
+        )
+
+    codes, labelled, measure = table.codes.copy(), table.labels >= 0, metric_from(metric)
+
+    def training_score() -> float:
+        return measure(table.labels[labelled], learner.fit(codes)(codes[labelled]))
+
+    before, changes = training_score(), []
+    for row, feature, value in zip(rows, features, values, strict=True):
+        codes[row, feature] = value
+        changes.append(training_score() - before)
+        codes[row, feature] = np.nan
+    return np.array(changes, dtype=float)

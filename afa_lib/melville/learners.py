@@ -1,0 +1,88 @@
+"""The base learner L of Algorithm 1: C4.5, or any scikit-learn classifier."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.naive_bayes import CategoricalNB
+from sklearn.pipeline import Pipeline
+
+from afa_lib.c45 import C45Classifier
+from afa_lib.c45.tree import fit_tree
+from afa_lib.datasets.numeric import AsNumbers
+from afa_lib.melville.table import Table
+
+
+class Learner:
+    """Fits the user's classifier to versions of one table."""
+
+    def __init__(self, classifier: Any, table: Table) -> None:
+        self.table = table
+        self.classifier = C45Classifier() if classifier is None else classifier
+        self.is_c45 = type(self.classifier) is C45Classifier
+        if not self.is_c45:
+            self.classifier = _adapted(self.classifier, table)
+
+    def model(self, codes: np.ndarray, rows: np.ndarray | None = None) -> Any:
+        """M = L(T), as a fitted scikit-learn classifier that takes frames like the user's."""
+        table, rows = self.table, np.arange(len(codes)) if rows is None else rows
+        if self.is_c45:
+            return clone(self.classifier).fit(table.schema.decode(codes[rows]), table.target().iloc[rows])
+        rows = rows[table.labels[rows] >= 0]
+        return clone(self.classifier).fit(table.schema.decode(codes[rows]), table.classes[table.labels[rows]])
+
+    def fit(self, codes: np.ndarray, rows: np.ndarray | None = None) -> Callable[[np.ndarray], np.ndarray]:
+        """M = L(T) on all or some rows, as a function from codes to a probability for each class."""
+        table = self.table
+        if self.is_c45:
+            some = slice(None) if rows is None else rows
+            coded = table.coded._replace(codes=codes[some], labels=table.labels[some])
+            return fit_tree(coded, laplace=self.classifier.laplace).predict_proba
+        model = self.model(codes, rows)
+
+        def probabilities(cases: np.ndarray) -> np.ndarray:
+            frame = table.schema.decode(cases)
+            if not hasattr(model, "predict_proba"):
+                return (np.asarray(model.predict(frame))[:, None] == table.classes).astype(float)
+            out = np.zeros((len(cases), len(table.classes)))
+            out[:, pd.Index(table.classes).get_indexer(model.classes_)] = model.predict_proba(frame)
+            return out
+
+        return probabilities
+
+
+def _adapted(classifier: Any, table: Table) -> Any:
+    """A repeatable copy, behind an encoder unless it takes categories and blanks as they are."""
+    if isinstance(classifier, type) or not (hasattr(classifier, "fit") and hasattr(classifier, "predict")):
+        raise TypeError(
+            f"learner must be a scikit-learn classifier, such as GaussianNB(), not {classifier!r}"
+        )
+    classifier = clone(classifier)
+    # Unseeded, two fits of the same table would differ, and Eq. 2 would take that for a utility.
+    unseeded = [k for k, v in classifier.get_params().items() if k.endswith("random_state") and v is None]
+    classifier.set_params(**dict.fromkeys(unseeded, 0))
+    if isinstance(classifier, CategoricalNB):
+        classifier.set_params(
+            min_categories=[len(d) + 1 if d else AsNumbers.BINS + 1 for d in table.schema.domains]
+        )
+        return Pipeline([("numbers", AsNumbers(ordinal=True)), ("learner", classifier)])
+    if getattr(classifier, "takes_frames", False) or _takes_frames(classifier, table):
+        return classifier
+    return Pipeline([("numbers", AsNumbers()), ("learner", classifier)])
+
+
+def _takes_frames(classifier: Any, table: Table) -> bool:
+    labelled = table.labels >= 0
+    trial = table.codes[labelled].copy()
+    trial[0] = np.nan  # try a blank and a value in every column, whatever has been bought so far
+    trial[1] = [np.nan if domain == () else 0 for domain in table.schema.domains]
+    frame = table.schema.decode(trial)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            clone(classifier).fit(frame, table.classes[table.labels[labelled]]).predict(frame)
+    except (ValueError, TypeError):
+        return False
+    return True
