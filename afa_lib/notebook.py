@@ -1,7 +1,7 @@
 """All that a notebook imports, beside the public names of ``afa_lib``."""
 
 from afa_lib.c45 import weka
-from afa_lib.companion import clinic, sketches
+from afa_lib.companion import beyond, clinic, own_job, sketches
 from afa_lib.melville import metrics
 from afa_lib.names import lazy_names
 
@@ -51,7 +51,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "companion.consulting": "patient_walk tree_explorer",
         "companion.exercises": "check",
         "claims.melville": "PAPER_MS",
-        "companion.own_files": "keep upload_panel",
+        "companion.own_job": "keep upload_panel",
         "experiments.assessment": "assessed",
         "own_data.shopping_list": "list_bytes totals",
         "companion.plots": "plot_shares",
@@ -63,4 +63,4 @@ __all__, __getattr__, __dir__ = lazy_names(
         "companion.widgets": "explore",
     },
 )
-__all__ += ["clinic", "metrics", "sketches", "weka"]
+__all__ += ["beyond", "clinic", "metrics", "own_job", "sketches", "weka"]

@@ -85,7 +85,7 @@ def test_reproduce_init_and_suggest_leave_the_installation_untouched(installed, 
     assert run(programs / "python", "-c", script, cwd=tmp_path).strip() == "19"
 
     run(afa, "init", "course", cwd=tmp_path)
-    assert (tmp_path / "course" / "beyond" / "6_own_data.ipynb").is_file()
+    assert (tmp_path / "course" / "beyond" / "1_own_data.ipynb").is_file()
 
     (tmp_path / "mine.csv").write_text("size,colour,class\n1,red,a\n,blue,b\n3,red,a\n4,blue,b\n")
     listed = run(afa, "suggest", "mine.csv", "--target", "class", cwd=tmp_path)

@@ -1,4 +1,4 @@
-"""Is more money worth spending? notebooks/beyond/9d_forecast checks these answers on the benchmark's sets."""
+"""Is more money worth spending? notebooks/beyond/2_trust checks these answers on the benchmark's sets."""
 
 from typing import Any
 

@@ -1,6 +1,6 @@
 """A policy for probes: keep one classifier's worth of promising features, and learn those well.
 
-It is not in the paper. notebooks/beyond/5_recommended_budgeted explains it and says how it was tuned.
+It is not in the paper. notebooks/beyond/7_recommended_probes explains it and says how it was tuned.
 """
 
 import math

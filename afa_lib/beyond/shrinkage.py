@@ -2,7 +2,7 @@
 
 The paper starts every class from a uniform Dirichlet of its own. Then a class with no values differs from one
 with three, and that passes for evidence. Here a class starts from the pooled column, to which it is *tied*,
-and a numeric column's intervals share one bell curve. notebooks/beyond/5_recommended_budgeted explains it.
+and a numeric column's intervals share one bell curve. notebooks/beyond/7_recommended_probes explains it.
 """
 
 from functools import lru_cache

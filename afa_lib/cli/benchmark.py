@@ -32,7 +32,7 @@ def run_benchmark(
 
     if profile not in places.PROFILES:
         raise ValueError(f"profile must be smoke, quick or paper, not {profile!r}")
-    size = sizes_of("beyond/9b_benchmark", profile)
+    size = sizes_of("beyond/8_benchmark", profile)
     sets = smallest_sets(split, size.sets)
     policies: dict[str, Any] = {name: name for name in size.policies or [*BASELINES, "recommended"]}
     for address in policy or []:

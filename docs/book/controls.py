@@ -63,7 +63,7 @@ LIVE = [  # the slowest first
     Live("melville/2a_expected_utility", "explore(", {"cell": ALL}),
     Live("melville/2b_c45_unknown_values", "explore(", {"percent_known": ALL}),
     Live("beyond/9a_learner_first", "explore(", {"budget": ALL}),
-    Live("beyond/9b_benchmark", "explore(", {"rival": ALL}, results={"results": "benchmark_folds"}),
+    Live("beyond/8_benchmark", "explore(", {"rival": ALL}, results={"results": "benchmark_folds"}),
 ]
 
 

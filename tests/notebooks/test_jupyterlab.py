@@ -145,7 +145,7 @@ def test_a_practitioner_uploads_a_table_and_follows_the_notebooks_instructions(t
         browser = driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
         page = browser.new_page()
         page.set_default_timeout(PATIENCE_MS)
-        open_notebook(page, *server, "beyond/6_own_data")
+        open_notebook(page, *server, "beyond/1_own_data")
         editor = page.locator(".jp-CodeCell .cm-content").first
         editor.fill(parameters := OWN_DATA.parameters_cell.replace('"quick"', '"smoke"'))
         command(page, "notebook:run-all-cells")

@@ -1,0 +1,1 @@
+"""What only the notebooks beyond the papers use."""
