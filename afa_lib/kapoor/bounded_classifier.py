@@ -63,6 +63,7 @@ class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
     shared_costs : {(feature, ...): amount}, a part of these features' prices that a case pays only once.
     lookahead : None searches exactly. A number plans only that many tests ahead, again after each result.
     domains : {feature: its values, or a numeric column's cuts}. Other numeric columns get MDL cuts.
+    calibrate : False makes ``fit`` give the paper's model, whose probabilities are too confident.
 
     Reference: Kapoor & Greiner 2005, section 2. Example: ``BoundedActiveClassifier(3).fit(X, y)``
     """
@@ -76,6 +77,7 @@ class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
         shared_costs: Any = None,
         lookahead: int | None = None,
         domains: Any = None,
+        calibrate: bool = True,
     ) -> None:
         self.budget = budget
         self.costs = costs
@@ -83,6 +85,7 @@ class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
         self.shared_costs = shared_costs
         self.lookahead = lookahead
         self.domains = domains
+        self.calibrate = calibrate
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
