@@ -14,11 +14,11 @@ from afa_lib.companion import clinic
 from afa_lib.companion.sketches import canvas, draw_beliefs
 from afa_lib.companion.style import label_of
 from afa_lib.companion.widgets import Panel, explore
-from afa_lib.experiments.paper_settings import POLICIES
 from afa_lib.kapoor import RSFL, SFL, BoundedActiveClassifier, Ledger, as_policy, conditional_entropy
 from afa_lib.kapoor.robins import BiasedRobin, RoundRobin
 
 BUDGET, CLASSIFIER_BUDGET = 40, 2
+POLICIES = ("round_robin", "biased_robin", "greedy", "sfl", "rsfl", "recommended")
 
 
 def _draw_spending(axes: Axes, ledger: Ledger) -> None:
