@@ -23,6 +23,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "own_data.reading": "read_table",
         "experiments.acquisition": "compare_acquisition",
         "experiments.budgeted": "compare_budgeted",
+        "experiments.sweeps": "sweep",
         "experiments.benchmark": "benchmark",
         "experiments.statistics": "summarise paired_test cost_to_reach",
         "companion.plots": "plot_curves",

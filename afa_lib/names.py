@@ -1,9 +1,12 @@
 """The papers' policies by name. Each is imported on first use, and other rooms may add to the tables."""
 
 import copy
+import time
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import Any
+
+IMPORTED_AT = time.time()  # source that is newer than this may not be the code that is running
 
 CELL_POLICIES = {
     "random": "melville.policies:random",
@@ -19,6 +22,8 @@ PROBE_POLICIES = {
     "rsfl": "kapoor.sfl:RSFL",
 }
 MODELS = {"dirichlet": "kapoor.policies:DIRICHLET"}
+# The model that BoundedActiveClassifier.fit calibrates. Another room may name a better one.
+DEFAULTS = {"model": "dirichlet"}
 # What a policy's name meant in the learners that were saved before they named their model.
 EARLIER_MEANINGS: dict[str, str] = {}
 

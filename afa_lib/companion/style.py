@@ -1,8 +1,10 @@
 """One look for every figure: a colour-blind-safe colour, a marker and a label for each policy."""
 
 import itertools
+import math
 import zlib
 from collections.abc import Iterable
+from typing import Any
 
 import seaborn as sns
 
@@ -79,3 +81,9 @@ def _spare_style(number: int) -> dict[str, str]:
         _SPARE_MARKERS[number % len(_SPARE_MARKERS)],
     )
     return {"color": colour, "marker": marker, "linestyle": "-"}
+
+
+def in_points(lead: Any) -> str:
+    """A row of ``leads`` in words: the one way in which a notebook states a lead."""
+    interval = f" (95% interval {lead.low:z.1f} to {lead.high:z.1f})" if math.isfinite(lead.low) else ""
+    return f"{lead.lead:z.1f} points{interval}".replace("-", "−")

@@ -1,22 +1,21 @@
 """The protocol of Melville et al., section 3: learning curves over cross-validation folds."""
 
 import dataclasses
+import itertools
 import math
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import joblib
 import numpy as np
-import pandas as pd
 
 from afa_lib.datasets.dataset import Dataset, MelvilleSettings
 from afa_lib.datasets.prices import checked_count, fits
 from afa_lib.experiments.clock import cpu_seconds
-from afa_lib.experiments.comparison import COLUMNS, labelled, listed_sets
+from afa_lib.experiments.comparison import check_settings, labelled, listed_sets, with_settings
 from afa_lib.experiments.folds import Fold, stratified_folds
-from afa_lib.experiments.runs import run_folds
+from afa_lib.experiments.sweeps import Trial, experiment
 from afa_lib.melville.algorithm1 import algorithm1
 from afa_lib.melville.expected_utility import hypotheticals, score_changes
 from afa_lib.melville.learners import Learner
@@ -72,6 +71,7 @@ def schedule_for(
     return Schedule(checked_count(initial, "initial"), batch, math.ceil(cells / batch), cells)
 
 
+@experiment
 def compare_acquisition(
     data: Dataset | Iterable[Dataset],
     policies: Policies = ("random", "sampled_eu"),
@@ -87,10 +87,8 @@ def compare_acquisition(
     folds: int = 10,
     first_folds: int | None = None,
     seed: int = 0,
-    jobs: int = 1,
-    scheduler: str = "",
-    cache: bool = True,
-) -> pd.DataFrame:
+    **settings: Any,
+) -> Iterator[Trial]:
     """Test accuracy against spend on one set or several, by the protocol of Melville et al. 2005, section 3.
 
     Every policy gets the same folds and initial cells. Accuracy is measured on unmasked test rows after each
@@ -102,49 +100,42 @@ def compare_acquisition(
     steps : buy this many batches of ``batch_size`` instead of the set's own total.
     learner, costs : a scikit-learn classifier for C4.5, and prices for ``data.costs``.
     first_folds : stop after this many of the ``repeats`` × ``folds``.
+    settings : such as ``alpha=5``, for every policy that has a setting of that name.
+    jobs, scheduler, cache : worker processes (-1: every core), a Dask cluster, and whether folds are kept.
 
     Returns a frame of ``dataset, policy, repeat, fold, spend, metric, value``. If ``first_folds`` cuts the
     first run short, ``folds_per_run`` records ``folds`` for the corrected t-test. Example::
 
         results = compare_acquisition(load_dataset("lymph"), ["random", SampledEU(alpha=5)], repeats=1)
     """
-    named, rows = labelled_policies(policies), []
-    if first_folds is not None:
-        checked_count(first_folds, "first_folds", least=1)
+    named = labelled_policies(policies, settings)
+    count = folds * repeats if first_folds is None else checked_count(first_folds, "first_folds", least=1)
+    cut_short = {"folds_per_run": folds} if count < folds else {}
     for one in listed_sets(data):
         schedule = schedule_for(
             one, start=start, initial=initial, batch_size=batch_size, batch_factor=batch_factor, steps=steps
         )
         source = source_table(one, costs)
-        splits = stratified_folds(source.labels, repeats=repeats, folds=folds, seed=seed)[:first_folds]
+        splits = stratified_folds(source.labels, repeats=repeats, folds=folds, seed=seed)[:count]
         spends = _spends_on_offer(source, splits, schedule, one.name)
-        if not scheduler:
-            _announce_long_run(source, splits, schedule, named, learner, jobs)
-        cases = [(label, fold) for label in named for fold in splits]
-        curves = run_folds(
-            learning_curve,
-            [(source, fold, named[label], schedule, spends, learner) for label, fold in cases],
-            code="afa_lib.melville",
-            jobs=jobs,
-            scheduler=scheduler,
-            cache=cache,
-            label=one.name,
-        )
-        rows += [
-            (one.name, label, fold.repeat, fold.fold, spend, "accuracy", accuracy)
-            for (label, fold), curve in zip(cases, curves, strict=True)
-            for spend, accuracy in zip(spends, curve, strict=True)
-        ]
-    results = pd.DataFrame(rows, columns=COLUMNS)
-    return results.assign(folds_per_run=folds) if (first_folds or folds) < folds else results
+        _announce_long_run(source, splits, schedule, named, learner)
+        for (label, policy), fold in itertools.product(named.items(), splits):
+            labels = {"dataset": one.name, "policy": label} | cut_short
+            yield Trial(labels, learning_curve, (source, fold, policy, schedule, spends, learner))
 
 
-def labelled_policies(policies: Policies) -> dict[str, Policy]:
+def labelled_policies(policies: Policies, settings: Mapping[str, Any] | None = None) -> dict[str, Policy]:
+    """{label: policy}, each with those of ``settings`` that it has."""
+
     def label_of(policy: Policy) -> str:
         names = (name for name in CELL_POLICIES if policy == policy_from(name, CELL_POLICIES))
         return next(names, str(policy) if dataclasses.is_dataclass(policy) else type(policy).__name__)
 
-    return {label: policy_from(p, CELL_POLICIES) for label, p in labelled(policies, label_of).items()}
+    settings = settings or {}
+    given = labelled(policies, label_of, settings)
+    named = {label: policy_from(policy, CELL_POLICIES) for label, policy in given.items()}
+    check_settings(settings, named.values())
+    return {label: with_settings(policy, settings) for label, policy in named.items()}
 
 
 def source_table(data: Dataset, costs: Any = None) -> Table:
@@ -185,7 +176,7 @@ def _spends_on_offer(source: Table, splits: list[Fold], schedule: Schedule, name
 
 
 def _announce_long_run(
-    source: Table, splits: list[Fold], schedule: Schedule, named: dict[str, Policy], learner: Any, jobs: int
+    source: Table, splits: list[Fold], schedule: Schedule, named: dict[str, Policy], learner: Any
 ) -> None:
     """Time Eq. 1 on a few cells, and warn if the folds will take long.
 
@@ -208,11 +199,11 @@ def _announce_long_run(
         score_changes(model, rows[queried], features[queried], values, scoring[0].metric)
     scored = sum(min(getattr(p, "alpha", math.inf) * schedule.batch_size, len(queries)) for p in scoring)
     a_fold = (cpu_seconds() - started) / len(rows) * scored * schedule.steps
-    total = a_fold * math.ceil(len(splits) / joblib.effective_n_jobs(jobs or 1))
+    total = a_fold * len(splits)
     if total > _SECONDS_WORTH_A_WARNING:
         warnings.warn(
-            f"Eq. 1 needs about {a_fold:.0f} s a fold on this table, or {total / 60:.0f} min unless the "
-            "folds are cached. To shorten that, lower repeats, first_folds or steps",
+            f"Eq. 1 needs about {a_fold:.0f} s a fold on this table, or {total / 60:.0f} min on one core, "
+            "unless the folds are cached. To shorten that, lower repeats, first_folds or steps",
             stacklevel=3,
         )
 
@@ -243,17 +234,16 @@ def simulate(
 
 def learning_curve(
     source: Table, fold: Fold, policy: Policy, schedule: Schedule, spends: np.ndarray, classifier: Any
-) -> list[float]:
+) -> Iterator[tuple[int, int, float, str, float]]:
     """One fold's test accuracy at each of ``spends``, from the purchases that fit within it."""
     table = starting_table(source, fold, schedule.initial)
     learner, known = Learner(classifier, table), table.codes.copy()
     rows, features = simulate(
         source, fold, afresh(policy), learner, schedule.batch_size, spends[-1], fold.rng(1)
     )
-    totals, curve = np.cumsum(table.prices[rows, features]), []
+    totals = np.cumsum(table.prices[rows, features])
     for spend in spends:
         paid = fits(totals, spend)
         known[rows[paid], features[paid]] = table.codes[rows[paid], features[paid]]
         predicted = learner.fit(known)(source.codes[fold.test]).argmax(axis=1)
-        curve.append(float(np.mean(predicted == source.labels[fold.test])))
-    return curve
+        yield fold.repeat, fold.fold, spend, "accuracy", float(np.mean(predicted == source.labels[fold.test]))

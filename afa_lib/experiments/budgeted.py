@@ -2,34 +2,38 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from afa_lib.datasets.dataset import Dataset
-from afa_lib.datasets.prices import checked_budget, feature_prices
+from afa_lib.datasets.prices import checked_budget, feature_prices, fits
 from afa_lib.experiments.budgeted_folds import ALL_DATA, SHARE, run_repeat
-from afa_lib.experiments.comparison import COLUMNS, labelled, listed_sets
+from afa_lib.experiments.comparison import check_settings, labelled, listed_sets, with_settings
 from afa_lib.experiments.folds import stratified_folds
 from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
-from afa_lib.experiments.runs import run_folds
+from afa_lib.experiments.statistics import conditions_of
+from afa_lib.experiments.sweeps import Trial, experiment
 from afa_lib.kapoor import SFL, BudgetedLearner, as_policy
-from afa_lib.kapoor.policies import is_named
+from afa_lib.kapoor.policies import is_named, model_for
 
 PAPER_POLICIES = ("round_robin", "biased_robin", "greedy", "sfl", "rsfl", ALL_DATA)
 
 
+@experiment
 def compare_budgeted(
     data: Dataset | Iterable[Dataset],
     policies: Any = PAPER_POLICIES,
     *,
     budgets: Sequence[float] | None = None,
     classifier_budget: float | None = None,
+    costs: Any = None,
     repeats: int = 50,
     folds: int = 5,
     seed: int = 0,
-    discretise: str | None = None,
+    discretise: str = "bought",
     ties: str | None = None,
     shuffle_columns: bool = False,
     loss_matrix: Any = None,
@@ -37,104 +41,98 @@ def compare_budgeted(
     lookahead: int | None = None,
     model: str | None = None,
     shares: bool = False,
-    jobs: int = 1,
-    scheduler: str = "",
-    cache: bool = True,
-) -> pd.DataFrame:
+    **settings: Any,
+) -> Iterator[Trial]:
     """Test error by learning budget on one set or several, as in Kapoor & Greiner 2005, section 4.
 
     policies : names (with "all_data"), configured policies and functions, in a list or as {label: policy}.
         On a set that carries the paper's settings, a name runs with those: ties to the first pair, d = 25
         and K = classes × b_C. A configured policy runs as given, and has the name only if it is the same.
     budgets, classifier_budget : b_L and b_C. By default the set's own, or 10 to 200 tests and 3 a case.
+    costs : prices in place of ``data.costs``.
     discretise : "bought" cuts numeric columns by the bought values alone, as a real learner must. "whole"
-        cuts them once on all rows, which leaks the unbought cells and the test rows. It is what the paper
-        does, and so the default for a set with the paper's settings. "per_fold" leaks the unbought cells.
-    ties : "first" or "random", for the policies named "greedy", "sfl" and "rsfl".
+        cuts them once on all rows, as the paper does, which leaks the unbought cells and the test rows.
+        "per_fold" leaks the unbought cells.
+    ties, settings : such as ``ties="random"`` or ``k=12``, for every policy that has a setting of that name.
     shuffle_columns : give each repeat a column order of its own.
     loss_matrix, shared_costs, lookahead : as for the classifier. "error" is then the mean penalty.
-    model : "dirichlet" or "shrunk" for every policy, as for ``BudgetedLearner``. None is each policy's own.
+    model : as for ``BudgetedLearner``, for every policy. None is each policy's own.
     shares : also give each feature's share of the largest budget, in rows that :func:`spending` reads.
+    jobs, scheduler, cache : worker processes (-1: every core), a Dask cluster, and whether folds are kept.
 
     Returns a frame of ``dataset, policy, repeat, fold, spend, metric, value``. Example::
 
-        results = compare_budgeted(load_dataset("iris"), ["round_robin", "rsfl"], discretise="bought")
+        results = compare_budgeted(load_dataset("iris"), ["round_robin", "rsfl"], repeats=5)
     """
-    if discretise not in (None, "bought", "whole", "per_fold"):
+    if discretise not in ("bought", "whole", "per_fold"):
         raise ValueError(f"discretise must be 'bought', 'whole' or 'per_fold', not {discretise!r}")
     if budgets is not None and not len(budgets):
         raise ValueError("budgets must hold at least one learning budget")
-    sets, tie_rule = listed_sets(data), {} if ties is None else {"ties": SFL(ties=ties).ties}
+    model_for(None, model)
+    sets = [one if costs is None else dataclasses.replace(one, costs=costs) for one in listed_sets(data)]
+    changes = settings | ({} if ties is None else {"ties": SFL(ties=ties).ties})
 
     def run_as(policy: Any, one: Dataset) -> Any:
-        if not isinstance(policy, str) or policy == ALL_DATA:
-            return policy if policy == ALL_DATA else as_policy(policy)
-        changes = tie_rule if isinstance(as_policy(policy), SFL) else {}
-        return paper_policy(policy, one, classifier_budget=classifier_budget, **changes)
+        if isinstance(policy, str) and policy != ALL_DATA:
+            return paper_policy(policy, one, classifier_budget=classifier_budget)
+        return policy if policy == ALL_DATA else as_policy(policy)
 
     def label_of(policy: Any) -> str:
         if not is_named(policy):
             return type(policy).__name__
-        if all(policy == run_as(policy.name, one) for one in sets):
+        if all(
+            with_settings(policy, changes) == with_settings(run_as(policy.name, one), changes) for one in sets
+        ):
             return policy.name
-        changed = [
-            f"{k}={v!r}" for k, v in dataclasses.asdict(policy).items() if v != getattr(type(policy), k)
-        ]
-        return f"{type(policy).__name__}({', '.join(changed)})"
+        own = (f"{k}={v!r}" for k, v in dataclasses.asdict(policy).items() if v != getattr(type(policy), k))
+        return f"{type(policy).__name__}({', '.join(own)})"
 
-    named, keys, tasks = labelled(policies, label_of), [], []
+    named = labelled(policies, label_of, changes)
+    check_settings(settings, [run_as(policy, sets[0]) for policy in named.values()])
+    options = {"loss_matrix": loss_matrix, "shared_costs": shared_costs, "lookahead": lookahead}
     for one in sets:
         protocol, has_label = protocol_of(one), one.y.notna().to_numpy()
-        spends = tuple(
-            sorted({checked_budget(b) for b in (protocol.budgets if budgets is None else budgets)})
-        )
         X, y = with_abstentions(one).loc[has_label], one.y.loc[has_label]
-        costs = dict(zip(X.columns, feature_prices(one.costs, X.columns).tolist(), strict=True))
-        b_c = protocol.classifier_budget if classifier_budget is None else classifier_budget
+        spends = tuple(sorted(set(map(checked_budget, protocol.budgets if budgets is None else budgets))))
         learner = BudgetedLearner(
-            classifier_budget=b_c,
-            costs=costs,
+            classifier_budget=_case_budget(one, classifier_budget),
+            costs=dict(zip(X.columns, feature_prices(one.costs, X.columns).tolist(), strict=True)),
             model=model,
-            loss_matrix=loss_matrix,
-            shared_costs=shared_costs,
-            lookahead=lookahead,
+            **options,
         )
         splits = stratified_folds(y, repeats=repeats, folds=folds, seed=seed)
         runs = [list(run) for _, run in itertools.groupby(splits, key=lambda fold: fold.repeat)]
-        for label, policy in named.items():
-            keys += [(one.name, label)] * len(runs)
-            tasks += [
-                (
-                    X.iloc[:, run[0].rng(1).permutation(X.shape[1])] if shuffle_columns else X,
-                    y,
-                    run_as(policy, one),
-                    learner,
-                    spends,
-                    discretise or ("whole" if one.kapoor else "bought"),
-                    shares,
-                    run,
-                )
-                for run in runs
-            ]
-    names = ", ".join(one.name for one in sets)
-    found = run_folds(
-        run_repeat, tasks, code="afa_lib.kapoor", jobs=jobs, scheduler=scheduler, cache=cache, label=names
-    )
-    rows = [(*key, *row) for key, run in zip(keys, found, strict=True) for row in run]
-    results = pd.DataFrame(rows, columns=COLUMNS)
-    return results if shares else results[results.metric == "error"].reset_index(drop=True)
+        for label, given in named.items():
+            policy = with_settings(run_as(given, one), changes)
+            for run in runs:
+                table = X.iloc[:, run[0].rng(1).permutation(X.shape[1])] if shuffle_columns else X
+                arguments = table, y, policy, learner, spends, discretise, shares, run
+                yield Trial({"dataset": one.name, "policy": label}, run_repeat, arguments)
+
+
+def _case_budget(data: Dataset, given: float | None) -> float:
+    if given is not None:
+        return checked_budget(given, "classifier_budget")
+    own = protocol_of(data).classifier_budget
+    if not fits(feature_prices(data.costs, data.X.columns).min(), own):
+        warnings.warn(
+            f"no test of {data.name} fits its own budget for a case; set classifier_budget", stacklevel=4
+        )
+    return own
 
 
 def spending(results: pd.DataFrame) -> pd.DataFrame:
-    """From results with ``shares``: ``dataset, policy, feature, share``, the mean over the folds.
+    """From results with ``shares``: each ``feature``'s mean ``share``, by set, policy and condition.
 
     ``top_two`` is the mean share of whichever two features each fold spent most on.
     """
     rows = results[results.metric.str.startswith(SHARE)]
     if rows.empty:
         raise ValueError("these results have no shares: pass shares=True to compare_budgeted")
-    rows, curve = rows.assign(feature=rows.metric.str.removeprefix(SHARE)), ["dataset", "policy"]
-    two = rows.sort_values("value").groupby([*curve, "repeat", "fold"]).tail(2)
-    top_two = two.groupby([*curve, "repeat", "fold"]).value.sum().groupby(curve).mean().rename("top_two")
-    means = rows.groupby([*curve, "feature"], sort=False).value.mean().rename("share").reset_index()
-    return means.join(top_two, on=curve)
+    curve = ["dataset", "policy", *conditions_of(rows)]
+    by_fold = rows.groupby([*curve, "repeat", "fold"], dropna=False).value
+    rows = rows.assign(feature=rows.metric.str.removeprefix(SHARE))
+    rows["top_two"] = rows.value.where(by_fold.rank(method="first", ascending=False).to_numpy() <= 2, 0)
+    means = rows.groupby([*curve, "feature"], sort=False, dropna=False)[["value", "top_two"]].mean()
+    means["top_two"] = means.groupby(curve, dropna=False).top_two.transform("sum")
+    return means.rename(columns={"value": "share"}).reset_index()

@@ -51,7 +51,7 @@ def run_repeat(
 
 
 def _domains_of(X: pd.DataFrame, y: pd.Series) -> dict[Hashable, Domain]:
-    return BoundedActiveClassifier(0).fit(X, y).posterior_.domains
+    return BoundedActiveClassifier(0, calibrate=False).fit(X, y).posterior_.domains
 
 
 def _test_errors(learners: list[BudgetedLearner], X: pd.DataFrame, y: pd.Series) -> list[float]:

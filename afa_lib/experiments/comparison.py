@@ -1,11 +1,12 @@
-"""What the two papers' protocols share: their arguments, the policies' labels, and the frame of results."""
+"""What the two papers' protocols share: their sets, and the policies with their labels and settings."""
 
+import dataclasses
+import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from afa_lib.datasets.dataset import Dataset
-
-COLUMNS = ["dataset", "policy", "repeat", "fold", "spend", "metric", "value"]
 
 
 def listed_sets(data: Dataset | Iterable[Dataset]) -> list[Dataset]:
@@ -17,15 +18,23 @@ def listed_sets(data: Dataset | Iterable[Dataset]) -> list[Dataset]:
     return sets
 
 
-def labelled(policies: Any, label_of: Callable[[Any], str]) -> dict[str, Any]:
-    """One policy, a list or a mapping, as {label: policy}. ``label_of`` labels a configured policy."""
+def labelled(policies: Any, label_of: Callable[[Any], str], settings: Iterable[str] = ()) -> dict[str, Any]:
+    """One policy, a list or a mapping, as {label: policy}.
+
+    ``label_of`` labels a configured policy. It is not shown the ``settings`` that are about to be replaced.
+    """
+
+    def label(policy: Any) -> str:
+        if isinstance(policy, str) or hasattr(policy, "__name__"):
+            return getattr(policy, "__name__", policy)
+        usual = {name: getattr(type(policy), name) for name in settings if hasattr(type(policy), name)}
+        return label_of(with_settings(policy, usual))
+
     if isinstance(policies, Mapping):
         pairs = list(policies.items())
     else:
         listed = [policies] if isinstance(policies, str) or callable(policies) else policies
-        pairs = [
-            (p if isinstance(p, str) else getattr(p, "__name__", None) or label_of(p), p) for p in listed
-        ]
+        pairs = [(label(policy), policy) for policy in listed]
     if not pairs:
         raise ValueError("there are no policies to compare")
     if len(dict(pairs)) < len(pairs):
@@ -33,3 +42,28 @@ def labelled(policies: Any, label_of: Callable[[Any], str]) -> dict[str, Any]:
             f"two policies have the same name in {[p[0] for p in pairs]}; pass {{label: policy}}"
         )
     return dict(pairs)
+
+
+def settings_of(policy: Any) -> set[str]:
+    """What can be set on a policy: a dataclass's fields, or a function's arguments after the state."""
+    if dataclasses.is_dataclass(policy):
+        return {field.name for field in dataclasses.fields(policy)} - set(getattr(policy, "fixed", ()))
+    return set(list(inspect.signature(policy).parameters)[1:]) if callable(policy) else set()
+
+
+def with_settings(policy: Any, settings: Mapping[str, Any]) -> Any:
+    """The policy with those of ``settings`` that it has."""
+    own = {name: value for name, value in settings.items() if name in settings_of(policy)}
+    if not own:
+        return policy
+    return dataclasses.replace(policy, **own) if dataclasses.is_dataclass(policy) else partial(policy, **own)  # type: ignore
+
+
+def check_settings(settings: Iterable[str], policies: Iterable[Any]) -> None:
+    """Refuse a name that is neither an option of the experiment nor a setting of any of its policies."""
+    known = set().union(*map(settings_of, policies))
+    for name in set(settings) - known:
+        raise ValueError(
+            f"{name!r} is no option of this experiment, and no setting of its policies "
+            f"(they have {', '.join(sorted(known)) or 'none'})"
+        )

@@ -11,10 +11,10 @@ import pandas as pd
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import fits
 from afa_lib.experiments.acquisition import mean_price, simulate, source_table, starting_table
-from afa_lib.experiments.comparison import COLUMNS
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
 from afa_lib.experiments.runs import run_folds
+from afa_lib.experiments.statistics import COLUMNS
 from afa_lib.kapoor import BudgetedLearner
 from afa_lib.melville.learners import Learner
 from afa_lib.names import CELL_POLICIES, policy_from
@@ -48,9 +48,7 @@ def compare_papers(
     folds = stratified_folds(source_table(data).labels, repeats=repeats, folds=5, seed=seed)[:first_folds]
     cases = [(label, fold) for label in [*BY_CELL, *BY_CLASS] for fold in folds]
     tasks = [(data, fold, label, sorted(budgets)) for label, fold in cases]
-    # These are found by name, so no import leads to them.
-    ours = ["afa_lib.beyond.tree_sketch", "afa_lib.beyond.shortlist", "afa_lib.beyond.shrinkage"]
-    found = run_folds(fold_errors, tasks, code=ours, label=data.name, **execution)
+    found = run_folds(fold_errors, tasks, label=data.name, **execution)
     rows = [
         (data.name, label, fold.repeat, fold.fold, *row)
         for (label, fold), run in zip(cases, found, strict=True)

@@ -48,18 +48,24 @@ def paper_policy(name: str, data: Dataset, *, classifier_budget: float | None = 
 
 
 def with_abstentions(data: Dataset) -> pd.DataFrame:
-    """The table, with "?" as one more value of each category column if the set's blanks are abstentions."""
-    X = data.X.copy()
-    for name in X.select_dtypes("category") if data.kapoor and data.kapoor.blank_is_a_value else ():
-        if "?" not in X[name].cat.categories:
-            X[name] = X[name].cat.add_categories("?").fillna("?")
+    """The table as the paper's figures see it: in vote, a blank is an abstention."""
+    return with_blanks_as_values(data.X) if data.kapoor and data.kapoor.blank_is_a_value else data.X
+
+
+def with_blanks_as_values(X: pd.DataFrame) -> pd.DataFrame:
+    """The table, with "?" as one more value of each category column that has a blank."""
+    X = X.copy()
+    for name in X.select_dtypes("category"):
+        if X[name].isna().any():
+            X[name] = X[name].cat.set_categories(X[name].cat.categories.union(["?"], sort=False)).fillna("?")
     return X
 
 
 def describe_features(data: Dataset, *, classifier_budget: float | None = None) -> pd.DataFrame:
     """For each feature: its cost, its number of values, Eq. 9, and whether All Data's classifier uses it."""
     budget = protocol_of(data).classifier_budget if classifier_budget is None else classifier_budget
-    classifier = BoundedActiveClassifier(budget, costs=data.costs).fit(with_abstentions(data), data.y)
+    classifier = BoundedActiveClassifier(budget, costs=data.costs, calibrate=False)
+    classifier.fit(with_abstentions(data), data.y)
     nodes, posterior = [classifier.tree()], classifier.posterior_
     for node in nodes:
         nodes += node.branches.values()

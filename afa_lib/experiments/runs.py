@@ -17,12 +17,12 @@ import joblib
 import psutil
 
 from afa_lib.experiments import cache as kept_folds
-from afa_lib.experiments.cache_keys import NoKey, task_keys
+from afa_lib.experiments.cache_keys import NoKey, digests_of, source_digest, task_keys
 from afa_lib.experiments.progress import counting, report
 
 Result = TypeVar("Result")
-Tasks = dict[int, Sequence[Any]]
-Finished = Generator[tuple[int, Any], None, None]  # positions and results, in any order
+Tasks = dict[Any, Sequence[Any]]
+Finished = Generator[tuple[Any, Any], None, None]  # keys and results, in any order
 
 # Workers take seconds to start. With jobs=-1, this process works alone for so long before it hires any.
 _SECONDS_ALONE = 2.0
@@ -33,7 +33,7 @@ _OTHER_CODE = (
     "it or of its packages: restart Python, and any Dask workers"
 )
 _HAS_STATE = (
-    "a policy or function changed a global, a closure or an argument during a fold. If it reads that value, "
+    "a policy or function changed a global or a closure during a fold. If it reads that value, "
     "results depend on the order of the folds and the number of workers, so such folds are not cached. "
     "Keep a policy's memory in an object that can be deep-copied: each fold gets a fresh copy"
 )
@@ -44,7 +44,6 @@ def run_folds(
     function: Callable[..., Result],
     tasks: Iterable[Sequence[Any]],
     *,
-    code: str | Iterable[str] = (),
     jobs: int = 1,
     scheduler: str = "",
     cache: bool = True,
@@ -52,48 +51,54 @@ def run_folds(
 ) -> list[Result]:
     """``[function(*task) for task in tasks]``, on ``jobs`` processes (-1: every core) or a Dask cluster.
 
-    With ``cache``, a result is kept under ``function``, its arguments and the source that they can reach.
-    ``code`` names any other modules of afa_lib that it depends on. Never cache a task that measures time.
+    With ``cache``, a result is kept under ``function``, its arguments and the library's source, and equal
+    tasks run once. Never cache a task that measures time.
     """
     if isinstance(jobs, bool) or not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of processes, or -1 for every core, not {jobs!r}")
-    waiting: Tasks = {position: tuple(task) for position, task in enumerate(tasks)}
-    modules = [code] if isinstance(code, str) else list(code)
-    keys, results = [], {}
+    listed = [tuple(task) for task in tasks]
+    keys: Sequence[Any] = range(len(listed))
     try:
-        keys = task_keys(function, list(waiting.values()), modules) if cache else []
+        keys = task_keys(function, listed) if cache else keys
     except NoKey as reason:
         warnings.warn(f"these folds are not cached: {reason}", stacklevel=2)
-    for position, key in enumerate(keys):
+        cache = False
+    waiting: Tasks = dict(zip(keys, listed, strict=True))
+    results, warned = {}, False
+    for key in list(waiting) if cache else []:
         with suppress(KeyError):
-            results[position] = kept_folds.load(key)
-            del waiting[position]
-    signed, warned = partial(_signed, function, modules), False
+            results[key] = kept_folds.load(key)
+            del waiting[key]
+    watched = partial(_watched, function, source_digest() if cache else "")
     with counting(label, total=len(results) + len(waiting), kept=len(results)) as advance:
-        finished = _on_cluster(signed, waiting, scheduler) if scheduler else _here(signed, waiting, jobs)
+        finished = _on_cluster(watched, waiting, scheduler) if scheduler else _here(watched, waiting, jobs)
         with closing(finished):
-            for position, (result, before, after) in finished:
-                changed_itself = bool(before and after and before != after)
-                if keys and before == after == keys[position]:
-                    kept_folds.store(before, result)
-                elif (keys or changed_itself) and not warned:
-                    warnings.warn(_HAS_STATE if changed_itself else _OTHER_CODE, stacklevel=2)
+            for key, (result, doubt) in finished:
+                results[key] = result
+                if doubt and not warned:
+                    warnings.warn(doubt, stacklevel=2)
                     warned = True
-                results[position] = result
+                elif cache and not doubt:
+                    kept_folds.store(key, results[key])
                 advance()
-    return [results[position] for position in sorted(results)]
+    return [results[key] for key in keys]
 
 
-def _signed(function: Callable[..., Any], modules: list[str], *task: Any) -> tuple[Any, str, str]:
-    """The task's result, and its key in the process that ran it, before and after. Empty if it has none."""
+def _watched(function: Callable[..., Any], source: str, *task: Any) -> tuple[Any, str]:
+    """The task's result, and any reason not to keep it. ``source`` is the digest that its key assumes."""
 
-    def key() -> str:
+    def memory() -> list[str]:
         with suppress(NoKey):
-            return task_keys(function, [task], modules)[0]
-        return ""
+            return digests_of(list(filter(callable, [function, *task])))
+        return []
 
-    before = key()
-    return function(*task), before, key()
+    before, result = memory(), function(*task)
+    if memory() != before:
+        return result, _HAS_STATE
+    with suppress(NoKey):
+        if not source or source == source_digest():
+            return result, ""
+    return result, _OTHER_CODE
 
 
 def _here(function: Callable[..., Any], tasks: Tasks, jobs: int) -> Finished:
@@ -103,8 +108,8 @@ def _here(function: Callable[..., Any], tasks: Tasks, jobs: int) -> Finished:
     patience = _SECONDS_ALONE if jobs < 0 and not _workers_started else 0
     started = time.monotonic()
     while waiting and (alone or len(waiting) == 1 or time.monotonic() - started < patience):
-        position, task = waiting.pop()
-        yield position, function(*task)
+        key, task = waiting.pop()
+        yield key, function(*task)
     if waiting:
         _workers_started = True
         # Without memory mapping, which would hand kernels read-only arrays and compile them again.
@@ -112,9 +117,9 @@ def _here(function: Callable[..., Any], tasks: Tasks, jobs: int) -> Finished:
         yield from pool(joblib.delayed(_work)(function, *item, os.getpid()) for item in reversed(waiting))
 
 
-def _work(function: Callable[..., Any], position: int, task: Sequence[Any], parent: int) -> tuple[int, Any]:
+def _work(function: Callable[..., Any], key: Any, task: Sequence[Any], parent: int) -> tuple[Any, Any]:
     _exit_with(parent)
-    return position, function(*task)
+    return key, function(*task)
 
 
 @once
@@ -152,11 +157,11 @@ def _on_cluster(function: Callable[..., Any], tasks: Tasks, scheduler: str) -> F
 
         # Sent as bytes, because Dask would look inside lists and tuples for tasks of its own.
         calls = [cloudpickle.dumps((function, task)) for task in tasks.values()]
-        positions = dict(zip(client.map(_call, calls, pure=False, batch_size=50), tasks, strict=True))
-        futures, staffed_at = as_completed(positions, loop=client.loop), time.monotonic()
+        keys = dict(zip(client.map(_call, calls, pure=False, batch_size=50), tasks, strict=True))
+        futures, staffed_at = as_completed(keys, loop=client.loop), time.monotonic()
         while not futures.is_empty():
             time.sleep(0.1)
-            yield from ((positions[future], future.result()) for future in futures.next_batch(block=False))
+            yield from ((keys[future], future.result()) for future in futures.next_batch(block=False))
             if client.nthreads():
                 staffed_at = time.monotonic()
             elif time.monotonic() - staffed_at > _SECONDS_WITHOUT_WORKERS:

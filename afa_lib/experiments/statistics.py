@@ -1,49 +1,117 @@
 """Means, paired tests and the cost of reaching a target, from the tidy frame that the experiments return.
 
-That frame has the columns ``dataset, policy, repeat, fold, spend, metric, value``.
+That frame has the columns ``dataset, policy, repeat, fold, spend, metric, value``. Any other column names a
+condition, and no statistic pools two conditions.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+COLUMNS = ["dataset", "policy", "repeat", "fold", "spend", "metric", "value"]
+_SUMMARY = ["mean", "sem", "folds"]
+RESERVED = {*COLUMNS, *_SUMMARY, "baseline", "target", "cost", "difference", "lead", "low", "high", "p"}
+
 _FOLD = ["repeat", "fold"]
 _RESAMPLES = 2000
 
 
+def conditions_of(results: pd.DataFrame) -> list[str]:
+    """The columns that name a condition. Raises an error if rows repeat with nothing to tell them apart."""
+    # folds_per_run only records the size of a cross-validation that was cut short.
+    not_conditions = {*COLUMNS, "folds_per_run", *([] if "value" in results else _SUMMARY)}
+    conditions = [column for column in results if column not in not_conditions]
+    names = [column for column in COLUMNS[:-1] if column in results] + conditions
+    if (repeated := results.duplicated(names)).any():
+        example = ", ".join(f"{name} {value}" for name, value in results[repeated].iloc[0][names].items())
+        raise ValueError(
+            f"the results have more than one row for {example}. If you joined two runs, add a column that "
+            "names each, as in results.assign(alpha=5), or use sweep"
+        )
+    return conditions
+
+
+def groups_of(frame: pd.DataFrame, columns: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Each group in order of appearance, with its values by column. A blank is a value like any other."""
+    if not columns:
+        yield {}, frame
+        return
+    for key, rows in frame.groupby(columns, sort=False, observed=True, dropna=False):
+        yield dict(zip(columns, key, strict=True)), rows
+
+
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
-    """Each point of each curve, as a frame of ``dataset, policy, spend, metric, mean, sem, folds``.
+    """Each point of each curve: ``dataset, policy, spend, metric``, the conditions, and ``mean, sem, folds``.
 
     ``sem`` takes the folds for independent, so it describes these rows and not a new sample. To compare two
     policies, use :func:`paired_test`. Example: ``summarise(compare_budgeted(iris, repeats=2))``
     """
-    points = results.groupby(["dataset", "policy", "spend", "metric"], sort=False, observed=True)
+    names = ["dataset", "policy", "spend", "metric", *conditions_of(results)]
+    points = results.groupby(names, sort=False, observed=True, dropna=False)
     return points["value"].agg(mean="mean", sem="sem", folds="count").reset_index()
 
 
 def paired_test(
-    results: pd.DataFrame, policy: str, baseline: str, *, metric: str | None = None
+    results: pd.DataFrame,
+    policy: Any,
+    baseline: Any,
+    *,
+    metric: str | None = None,
+    between: str = "policy",
+    each_spend: bool = False,
 ) -> pd.DataFrame:
-    """For each set, the two-sided paired t-test of ``policy - baseline`` over the folds' curve means.
+    """For each set and condition, the paired t-test of ``policy - baseline`` over the folds' curve means.
 
-    Only the folds and spends that both policies reached are compared. ``metric`` defaults to the first in
-    ``results``. Returns ``dataset, policy, baseline, difference, sem, p, p_corrected, folds, low, high``.
-    ``sem`` and ``p`` take the folds for independent, as Melville et al. do. ``p_corrected`` and the 95%
-    interval from ``low`` to ``high`` allow for the overlap of training sets (Nadeau and Bengio 2003).
+    Only the folds and spends that both reached are compared. ``metric`` defaults to the first in ``results``.
+    ``between`` names another column whose two values are to be compared, such as a swept ``alpha``.
+    ``each_spend`` tests every point of the curves apart.
 
-    Example: ``paired_test(results, "sampled_eu", "random")``
+    Returns ``dataset, policy, baseline``, the conditions, and ``difference, sem, p, p_corrected, folds, low,
+    high``. ``sem`` and the two-sided ``p`` take the folds for independent, as Melville et al. do.
+    ``p_corrected`` and the 95% interval from ``low`` to ``high`` allow for the overlap of training sets
+    (Nadeau and Bengio 2003). Example: ``paired_test(results, "sampled_eu", "random")``
     """
-    return _tests(results, policy, baseline, metric, by=["dataset"])
+    chosen = of_metric(results, metric)
+    apart = [name for name in ["dataset", "policy", *conditions_of(chosen)] if name != between]
+    ours, theirs = (_rows_with(chosen, between, value) for value in (policy, baseline))
+    paired_on = [*apart, *_FOLD, "spend"]
+    pairs = ours.merge(theirs[[*paired_on, "value"]], on=paired_on, suffixes=("", "_baseline"))
+    if pairs.empty:
+        raise ValueError(f"{policy!r} and {baseline!r} have no rows with the same {', '.join(paired_on)}")
+    pairs["difference"], rows = pairs["value"] - pairs["value_baseline"], []
+    for names, group in groups_of(pairs, apart + ["spend"] * each_spend):
+        differences = group.groupby(_FOLD)["difference"].mean().dropna()
+        named = {"dataset": names["dataset"], between: policy, "baseline": baseline} | names
+        rows.append(named | t_test(differences, _overlap(group)))
+    return pd.DataFrame(rows)
 
 
-def paired_by_spend(
-    results: pd.DataFrame, policy: str, baseline: str, *, metric: str | None = None
-) -> pd.DataFrame:
-    """:func:`paired_test` at each spend."""
-    return _tests(results, policy, baseline, metric, by=["dataset", "spend"])
+def leads(results: pd.DataFrame, baseline: Any, *, between: str = "policy", **options: Any) -> pd.DataFrame:
+    """:func:`paired_test` of every other policy against ``baseline``, in percentage points.
+
+    ``lead`` replaces ``difference``, and is above 0 where a policy is better: a higher accuracy, or less of
+    any other metric. ``low`` to ``high`` is its corrected interval, and ``low_uncorrected`` to
+    ``high_uncorrected`` the one that takes the folds for independent.
+    """
+    chosen = of_metric(results, options.pop("metric", None))
+    others = [value for value in chosen[between].unique() if value != baseline]
+    tests = pd.concat(
+        [paired_test(chosen, other, baseline, between=between, **options) for other in others],
+        ignore_index=True,
+    )
+    lead, sem = 100 * _sign(chosen) * tests["difference"], 100 * tests["sem"]
+    wide, narrow = 100 * (tests["high"] - tests["difference"]), sem * stats.t.ppf(0.975, tests["folds"] - 1)
+    return tests.rename(columns={"difference": "lead"}).assign(
+        lead=lead,
+        sem=sem,
+        low=lead - wide,
+        high=lead + wide,
+        low_uncorrected=lead - narrow,
+        high_uncorrected=lead + narrow,
+    )
 
 
 def cost_to_reach(
@@ -55,26 +123,26 @@ def cost_to_reach(
     quarters of the way from the start to the end of ``baseline``'s curve (or of the first policy's). An
     accuracy must rise to it, and any other metric fall to it. Curves are straight between their points.
 
-    Returns ``dataset, policy, target, cost, folds``; ``cost`` is NaN if the target is never reached. With a
-    ``baseline``, ``saving`` is its cost less the policy's, where never counts as the largest spend. The 95%
-    interval from ``low`` to ``high`` resamples the folds, and is widened for their overlap as in
-    :func:`paired_test`; ``low_uncorrected`` and ``high_uncorrected`` are not.
+    Returns ``dataset``, the conditions, and ``policy, target, cost, folds``; ``cost`` is NaN if the target is
+    never reached. With a ``baseline``, ``saving`` is its cost less the policy's, where never counts as the
+    largest spend. The 95% interval from ``low`` to ``high`` resamples the folds, and is widened for their
+    overlap as in :func:`paired_test`; ``low_uncorrected`` and ``high_uncorrected`` are not.
 
     Example: ``cost_to_reach(results, 0.9, baseline="random")``
     """
-    chosen, rows = _of_metric(results, metric), []
-    sign = 1 if chosen["metric"].iloc[0] == "accuracy" else -1
-    for name, own in chosen.groupby("dataset", sort=False, observed=True):
+    chosen, rows = of_metric(results, metric), []
+    sign = _sign(chosen)
+    for names, own in groups_of(chosen, ["dataset", *conditions_of(chosen)]):
         curves = {
             p: sign * c.pivot_table("value", _FOLD, "spend") for p, c in own.groupby("policy", sort=False)
         }
         reference = curves[_rows_with(own, "policy", baseline or own["policy"].iloc[0])["policy"].iloc[0]]
         first, last = sign * reference.mean().iloc[[0, -1]]
-        wanted = target[name] if isinstance(target, Mapping) else target
+        wanted = target[names["dataset"]] if isinstance(target, Mapping) else target
         for level in np.atleast_1d(np.linspace(first, last, 5)[1:4] if wanted is None else wanted):
             for policy, curve in curves.items():
                 cost = _first_reached(curve.columns, curve.mean().to_numpy()[None], sign * level)[0]
-                row = {"dataset": name, "policy": policy, "target": level, "cost": cost, "folds": len(curve)}
+                row = names | {"policy": policy, "target": level, "cost": cost, "folds": len(curve)}
                 rows.append(
                     row | (_saving(curve, reference, sign * level, _overlap(own)) if baseline else {})
                 )
@@ -107,30 +175,16 @@ def _saving(curve: pd.DataFrame, reference: pd.DataFrame, level: float, overlap:
     return {"saving": saving} | {end: saving + offset for end, offset in ends.items()}
 
 
-def _tests(
-    results: pd.DataFrame, policy: str, baseline: str, metric: str | None, by: list[str]
-) -> pd.DataFrame:
-    chosen = _of_metric(results, metric)
-    pairs = _rows_with(chosen, "policy", policy).merge(
-        _rows_with(chosen, "policy", baseline), on=["dataset", *_FOLD, "spend"], suffixes=("", "_baseline")
-    )
-    if pairs.empty:
-        raise ValueError(f"{policy!r} and {baseline!r} have no fold and spend in common")
-    pairs["difference"] = pairs["value"] - pairs["value_baseline"]
-    overlaps = {name: _overlap(own) for name, own in chosen.groupby("dataset", observed=True)}
-    rows = []
-    for key, group in pairs.groupby(by, sort=False, observed=True):
-        differences = group.groupby(_FOLD)["difference"].mean().dropna()
-        names = {"dataset": key[0], "policy": policy, "baseline": baseline} | dict(zip(by, key, strict=True))
-        rows.append(names | t_test(differences, overlaps[key[0]]))
-    return pd.DataFrame(rows)
+def _sign(results: pd.DataFrame) -> int:
+    return 1 if results["metric"].iloc[0] == "accuracy" else -1
 
 
-def _of_metric(results: pd.DataFrame, metric: str | None) -> pd.DataFrame:
+def of_metric(results: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:
+    """The rows of one metric, by default the first."""
     return _rows_with(results, "metric", results["metric"].iloc[0] if metric is None else metric)
 
 
-def _rows_with(results: pd.DataFrame, column: str, value: str) -> pd.DataFrame:
+def _rows_with(results: pd.DataFrame, column: str, value: Any) -> pd.DataFrame:
     rows = results[results[column] == value]
     if rows.empty:
         raise ValueError(f"the results have no {column} {value!r}, only {list(results[column].unique())}")

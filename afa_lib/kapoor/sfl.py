@@ -66,6 +66,7 @@ class Greedy(SFL):
 
     depth: float | None = 0
     name = "greedy"
+    fixed = ("depth",)  # a sweep over the depth must not turn it into SFL
 
 
 @dataclass(frozen=True, kw_only=True)
