@@ -5,7 +5,7 @@ import itertools
 import math
 import tomllib
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +76,7 @@ def compare_melville(
     for one in listed_sets(data):
         own = {"initial": first_useful_start(one)} if start == "first useful" else {"start": start}
         if source_blanks == "are a value":
-            one = dataclasses.replace(one, X=with_blanks_as_values(one.X))
+            one = dataclasses.replace(one, X=with_blanks_as_values(one.X, one.X.columns[one.X.isna().any()]))
         yield from compare_acquisition.trials(one, named, **own, **options)
 
 
@@ -86,6 +86,7 @@ def _in_table_order(policy: Policy, state: CellState) -> np.ndarray:
     return scores.rank(method="first", ascending=False).mul(-1).to_numpy()
 
 
+@cache
 def first_useful_start(data: Dataset) -> int:
     """The smallest start at which the first tree beats the majority class in most folds of one run.
 

@@ -48,16 +48,18 @@ def paper_policy(name: str, data: Dataset, *, classifier_budget: float | None = 
 
 
 def with_abstentions(data: Dataset) -> pd.DataFrame:
-    """The table as the paper's figures see it: in vote, a blank is an abstention."""
-    return with_blanks_as_values(data.X) if data.kapoor and data.kapoor.blank_is_a_value else data.X
+    """The table as the paper's figures see it: in vote, any answer may be an abstention."""
+    return with_blanks_as_values(
+        data.X, data.X.columns if data.kapoor and data.kapoor.blank_is_a_value else []
+    )
 
 
-def with_blanks_as_values(X: pd.DataFrame) -> pd.DataFrame:
-    """The table, with "?" as one more value of each category column that has a blank."""
+def with_blanks_as_values(X: pd.DataFrame, columns: Any) -> pd.DataFrame:
+    """The table, with "?" as one more value of each category column among ``columns``."""
     X = X.copy()
-    for name in X.select_dtypes("category"):
-        if X[name].isna().any():
-            X[name] = X[name].cat.set_categories(X[name].cat.categories.union(["?"], sort=False)).fillna("?")
+    for name in X[columns].select_dtypes("category"):
+        if "?" not in X[name].cat.categories:
+            X[name] = X[name].cat.add_categories("?").fillna("?")
     return X
 
 
