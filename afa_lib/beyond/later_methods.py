@@ -87,7 +87,7 @@ class Exp3:
 
     @staticmethod
     def _improvements(state: CellState, before: np.ndarray) -> np.ndarray:
-        bayes = bayes_of(state, tie=1.0)
+        bayes = bayes_of(state, 1.0)
         earlier = before[state.table.labels >= 0]
         scores = bayes.log_likelihoods(bayes.cells) + np.log(bayes.class_prior)
         weights, coding, gains = bayes.by_class.weights().T, bayes.coding, []

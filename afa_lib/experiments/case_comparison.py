@@ -46,7 +46,7 @@ def _accuracies(
 ) -> list[dict[str, Any]]:
     labels, train = encode_labels(y, len(y))[1], X.iloc[fold.train]
     train = train.mask(np.random.default_rng(fold.seed).random(train.shape) >= share)
-    posterior = BoundedActiveClassifier(0).fit(train, labels[fold.train]).posterior_
+    posterior = BoundedActiveClassifier(0, calibrate=False).fit(train, labels[fold.train]).posterior_
     codes, rows = encode_table(X.iloc[fold.test], posterior.domains), []
     cells = {"train": encode_table(train, posterior.domains), "labels": labels[fold.train]}
     with threadpool_limits(1):
