@@ -15,6 +15,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from afa_lib.experiments import progress
+from afa_lib.runner import saved_panels
 
 _PICTURE = re.compile(r'<img src="data:image/png;base64,([^"]+)"[^>]*>')
 # Hides a panel's copy while the panel is alive, and the "model not found" that it leaves when it is not.
@@ -49,15 +50,15 @@ class Panel(ipywidgets.VBox):
 
     def _ipython_display_(self) -> None:
         # Spelled out, since Colab's ipywidgets 7 has no _repr_mimebundle_.
-        display(
-            {"text/plain": "", "application/vnd.jupyter.widget-view+json": self.get_view_spec()}, raw=True
-        )
+        display({"text/plain": "", saved_panels.WIDGET: self.get_view_spec()}, raw=True)
         pictures = max(len(_PICTURE.findall(self.view.value)), 1)  # outputs can't be added later
         outputs = [display(bundle, raw=True, display_id=True) for bundle in self._copy(pictures)]
 
         def update(change: Any) -> None:
-            for output, bundle in zip(outputs, self._copy(pictures), strict=True):
+            bundles = self._copy(pictures)
+            for output, bundle in zip(outputs, bundles, strict=True):
                 output.update(bundle, raw=True)
+            saved_panels.remember(self.model_id, bundles)
 
         for widget in (self.view, *self.controls.values()):
             widget.observe(update, names="value")
