@@ -1,5 +1,6 @@
 """All that a notebook imports, beside the public names of ``afa_lib``."""
 
+from afa_lib import claims
 from afa_lib.c45 import weka
 from afa_lib.companion import beyond, clinic, own_job, sketches
 from afa_lib.melville import metrics
@@ -42,24 +43,21 @@ __all__, __getattr__, __dir__ = lazy_names(
         "experiments.timings": "peak_megabytes seconds time_growth time_refits",
         "experiments.variations": "compare_at_random_prices",
         "runner.manifest": "UnusableResult read_manifest read_result",
-        "companion.acquisition_results": "against by_start joined outcome plot_gains plot_starts",
         "companion.benchmark_results": "method_name plot_benchmark readable_standings smallest_sets",
-        "companion.budgeted_results": "TIE_RULES against_round_robin by_tie_rule leads_over mean_errors "
-        "plot_changes plot_shares_by_tie_rule surviving_wins",
         "companion.buying_game": "buying_game",
         "companion.consulting": "patient_walk tree_explorer",
         "companion.exercises": "check",
-        "claims.melville": "PAPER_MS",
+        "claims.readings": "compare_kapoor compare_melville",
         "companion.own_job": "keep upload_panel",
         "experiments.assessment": "assessed",
         "own_data.shopping_list": "list_bytes totals",
         "companion.plots": "plot_intervals plot_shares",
-        "companion.scorecard": "claims_from judge_statements",
+        "companion.scorecard": "judge_folder",
         "companion.session": "say start",
         "companion.stepping": "plot_purchases policy_stepper",
         "companion.style": "in_points label_of",
-        "companion.verdicts": "plot_leads plot_verdicts reasons",
+        "companion.verdicts": "plot_readings plot_verdicts",
         "companion.widgets": "explore",
     },
 )
-__all__ += ["beyond", "clinic", "metrics", "own_job", "sketches", "weka"]
+__all__ += ["beyond", "claims", "clinic", "metrics", "own_job", "sketches", "weka"]

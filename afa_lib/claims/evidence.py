@@ -1,84 +1,86 @@
 """The one standard of evidence by which both papers' statements are judged.
 
-rules/*.toml gives each claim's statements and their rules. A statement's judge is a function of the tables
-that it ``needs``, and returns a ``Finding``.
+A statement is turned into effects that are above zero if it is true. Their intervals take the folds for
+independent, because the papers speak of these very rows: the question is whether another seed would agree.
 """
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import pandas as pd
+from scipy import stats
 
-from afa_lib.experiments.statistics import paired_by_spend, paired_test
-
-VERDICTS = REPRODUCED, DEPENDS, NOT_REPRODUCED, NOT_TESTED = (
+OUTCOMES = HOLDS, UNCLEAR, FAILS = "holds", "unclear", "fails"  # under one reading
+VERDICTS = REPRODUCED, DEPENDS, INCONCLUSIVE, NOT_REPRODUCED, NOT_TESTED = (
     "reproduced",
     "depends on a choice",
+    "inconclusive",
     "not reproduced",
     "not tested",
 )
-LEVEL = 0.05
+MIXED = "mixed"  # a claim whose statements have different verdicts
 
-Outcome = tuple[bool, str]  # whether a statement holds under one choice, and what was measured
+
+class Effect(NamedTuple):
+    """A mean over ``count`` folds, with its standard error."""
+
+    case: str  # such as the set, policy or budget
+    size: float
+    sem: float
+    count: int  # type: ignore[assignment]
+
+    @classmethod
+    def of(cls, case: Any, values: pd.Series) -> "Effect":
+        return cls(str(case), values.mean(), values.sem(), values.count())
+
+    def margin(self, level: float = 0.05) -> float:
+        return self.sem * stats.t.ppf(1 - level / 2, self.count - 1)
 
 
 class Finding(NamedTuple):
-    measured: str
-    verdict: str
+    """A statement under one reading, by the case that comes nearest to failing it."""
+
+    outcome: str
+    effect: float
+    low: float = math.nan
+    high: float = math.nan
+    case: str = ""
 
 
-def found(holds: bool, measured: str) -> Finding:
-    """The finding for a statement that no open choice can affect."""
-    return Finding(measured, REPRODUCED if holds else NOT_REPRODUCED)
+def exactly(holds: Any, effect: float, case: str = "") -> Finding:
+    """For a statement in which chance has no part."""
+    return Finding(HOLDS if holds else FAILS, float(effect), case=case)
 
 
-def under_each(
-    choice: str, options: Mapping[str, str], column: str, judge: Callable[..., Outcome], *tables: pd.DataFrame
-) -> Finding:
-    """Judge a statement under each way of settling ``choice``, which the paper leaves open.
+def clearly(effects: Iterable[Effect]) -> Finding:
+    """It holds if every 95% interval lies above zero, and fails if one lies below.
 
-    ``options`` maps a value of the tables' ``column`` to the words for it, such as "With random ties".
+    Among many cases one may lie below by chance, so for failing the 5% is shared among them (Bonferroni).
     """
-    outcomes = {
-        words: judge(*(table[table[column] == value] if column in table else table for table in tables))
-        for value, words in options.items()
-    }
-    measured = " ".join(
-        f"{words} it {'holds' if holds else 'fails'}: {text}." for words, (holds, text) in outcomes.items()
-    )
-    holding = {bool(holds) for holds, _ in outcomes.values()}
-    if len(holding) > 1:
-        return Finding(f"It depends on {choice}. {measured}", DEPENDS)
-    return found(holding.pop(), measured)
+    effects = list(effects)
+    weakest = min(effects, key=lambda effect: effect.size / max(effect.sem, 1e-12))
+    low, high = weakest.size - weakest.margin(), weakest.size + weakest.margin()
+    fails = weakest.size + weakest.margin(0.05 / len(effects)) < 0
+    return Finding(HOLDS if low > 0 else FAILS if fails else UNCLEAR, weakest.size, low, high, weakest.case)
 
 
-def leads(results: pd.DataFrame, policy: str, baseline: str, *, by_spend: bool = False) -> pd.DataFrame:
-    """The paired tests, with ``lead``: the difference, signed so that above 0 is better for ``policy``."""
-    tests = (paired_by_spend if by_spend else paired_test)(results, policy, baseline)
-    sign = 1 if results["metric"].iloc[0] == "accuracy" else -1
-    lead, margin = sign * tests["difference"], (tests["high"] - tests["low"]) / 2
-    return tests.assign(lead=lead, low=lead - margin, high=lead + margin)
+def everywhere(effects: Iterable[Effect]) -> Finding:
+    """As :func:`clearly`, for a sentence about the means alone: it holds if they are all above zero."""
+    finding = clearly(effects)
+    return finding._replace(outcome=HOLDS) if finding.effect > 1e-9 else finding
 
 
-def leads_in_words(tests: pd.DataFrame) -> str:
-    """Each set's lead in points, with the paper's test and the interval that allows for overlapping folds."""
-    return ", ".join(
-        f"{t.dataset} {100 * t.lead:+.1f} points (p = {t.p:.2g}; corrected interval {100 * t.low:+.1f} to "
-        f"{100 * t.high:+.1f})"
-        for t in tests.itertuples()
-    )
+def verdict_from(outcomes: Iterable[str]) -> str:
+    """A statement's verdict from its outcome under each reading, of which our figures' own comes first."""
+    outcomes = list(outcomes)
+    if set(outcomes) == {FAILS}:
+        return NOT_REPRODUCED
+    if HOLDS in outcomes and FAILS in outcomes:
+        return DEPENDS
+    return REPRODUCED if outcomes[0] == HOLDS and outcomes.count(HOLDS) > len(outcomes) / 2 else INCONCLUSIVE
 
 
-def beats(results: pd.DataFrame, policy: str, baseline: str) -> Outcome:
-    """On every set, the curve's mean is better at p < 0.05 by the ordinary paired t-test."""
-    tests = leads(results, policy, baseline)
-    return bool(((tests["lead"] > 0) & (tests["p"] < LEVEL)).all()), leads_in_words(tests)
-
-
-def beats_throughout(results: pd.DataFrame, policy: str, baseline: str) -> Outcome:
-    """It :func:`beats` the baseline, and at no spend is it behind by more than noise (the same test)."""
-    holds, text = beats(results, policy, baseline)
-    points = leads(results[results["spend"] > 0], policy, baseline, by_spend=True)
-    behind = ((points["lead"] < 0) & (points["p"] < LEVEL)).sum()
-    ahead = f"ahead at {(points['lead'] > 0).sum()} of the {len(points)} levels of spending"
-    return holds and not behind, f"{text}; {ahead}, and behind by more than noise at {behind}"
+def by_fold(results: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """The values in percentage points, with a row for each fold and a column for each of ``columns``."""
+    return 100 * results.pivot_table("value", ["repeat", "fold"], list(columns), sort=False)

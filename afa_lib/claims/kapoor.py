@@ -1,190 +1,196 @@
-"""A judge for each of Kapoor & Greiner's statements. rules/kapoor.toml gives their rules in words."""
+"""A judge for each of Kapoor & Greiner's statements, under one reading. statements.toml has their rules."""
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import TypeAlias
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from afa_lib.claims import evidence as claims
-from afa_lib.claims.evidence import LEVEL, NOT_TESTED, Finding, Outcome, found, leads, leads_in_words
-from afa_lib.companion.style import label_of
+from afa_lib.claims.evidence import Effect, Finding, by_fold, clearly, everywhere, exactly
+from afa_lib.claims.readings import priced
+from afa_lib.datasets.bundled import load_dataset
+from afa_lib.experiments.budgeted_folds import SHARE
+from afa_lib.experiments.paper_settings import describe_features
+from afa_lib.kapoor import BoundedActiveClassifier
 
-Judge = Callable[..., Finding]
-Table: TypeAlias = pd.DataFrame
+Reading = Mapping[str, str]
 
+LEVEL_WITH = 1.0  # points of error within which one policy matches another
 _PROPOSED = ("rsfl", "biased_robin")
-_TIE_RULES = {"first": "With ties to the first pair", "random": "With random ties"}
 
 
-def _on(dataset: str, judge: Callable[..., Outcome], *, ties_matter: bool = True) -> Judge:
-    """``judge`` on one set's rows, under each tie rule unless its policies have no scores to tie."""
-
-    def finding(*tables: Table) -> Finding:
-        own = [table[table["dataset"] == dataset] for table in tables]
-        if ties_matter:
-            return claims.under_each("the tie rule", _TIE_RULES, "ties", judge, *own)
-        holds, text = judge(*(table[table["ties"] == "first"] if "ties" in table else table for table in own))
-        return found(holds, f"{text[0].upper()}{text[1:]}.")
-
-    return finding
+def _errors(results: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    errors = results[results["metric"] == "error"]
+    largest = 200 if reading.get("vote_budgets") == "to 200" else math.inf
+    return by_fold(errors[errors["spend"] <= largest], "policy", "spend").sort_index(axis=1)
 
 
-def _all(outcomes: list[Outcome]) -> Outcome:
-    return all(holds for holds, _ in outcomes), "; ".join(text for _, text in outcomes)
+def _shares(results: pd.DataFrame, policy: str) -> pd.DataFrame:
+    rows = results[(results["policy"] == policy) & (results["metric"] != "error")]
+    return by_fold(rows, "metric").rename(columns=lambda metric: metric.removeprefix(SHARE))
 
 
-def _lead(policy: str, baseline: str, outcome: Outcome) -> Outcome:
-    dataset, _, size = outcome[1].partition(" ")
-    return outcome[0], f"on {dataset}, the lead of {label_of(policy)} over {label_of(baseline)} is {size}"
+@cache
+def _features(name: str) -> pd.DataFrame:
+    return describe_features(load_dataset(name)).set_index("feature")
 
 
-def _beat_round_robin(
-    folds: Table, policies: tuple[str, ...] = _PROPOSED, up_to: float = math.inf
-) -> Outcome:
-    folds = folds[folds["spend"] <= up_to]
-    return _all([_lead(p, "round_robin", claims.beats_throughout(folds, p, "round_robin")) for p in policies])
+@cache
+def _features_used(name: str, idle_tests: str) -> set[Any]:
+    """Those of All Data's classifier. One that keeps idle tests always makes three, the first of equals."""
+    if idle_tests == "dropped":
+        return set(_features(name).query("in_classifier").index)
+    data = load_dataset(name)
+    posterior = BoundedActiveClassifier(0, calibrate=False).fit(data.X, data.y).posterior_
+
+    def best(joint: np.ndarray, untested: list[Any], tests: int) -> tuple[float, set[Any]]:
+        if not tests:
+            return joint.sum() - joint.max(), set()
+        trees = []
+        for feature in untested:
+            rest = [other for other in untested if other != feature]
+            errors, used = zip(
+                *(best(joint * p, rest, tests - 1) for p in posterior.mean(feature).T), strict=True
+            )
+            trees.append((sum(errors), {feature}.union(*used)))
+        return min(trees, key=lambda tree: round(tree[0], 12))
+
+    return best(posterior.class_prior, list(_features(name).query("values > 1").index), 3)[1]
 
 
-def _keeps_up(folds: Table, policy: str, baseline: str) -> Outcome:
-    """At no budget is ``policy`` behind by more than noise."""
-    points = leads(folds, policy, baseline, by_spend=True)
-    behind = ((points["lead"] < 0) & (points["p"] < LEVEL)).sum()
-    count = f", and it is behind by more than noise at {behind} of {len(points)} budgets" * (len(points) > 1)
-    return _lead(policy, baseline, (not behind, leads_in_words(leads(folds, policy, baseline)) + count))
+def _counts_outcomes(outcomes: pd.DataFrame, reading: Reading) -> Finding:
+    wrong = (outcomes["enumerated"] != outcomes["equation_11"]).sum()
+    return exactly(not wrong, wrong)
 
 
-def _of(shares: Table, policy: str) -> Table:
-    return shares[shares["policy"] == policy].set_index("feature")
+def _bounds_outcomes(outcomes: pd.DataFrame, reading: Reading) -> Finding:
+    ratio = (outcomes["enumerated"] / outcomes["bound"]).min()
+    return exactly(ratio >= 1 / (2 * math.sqrt(2 * math.pi)), ratio)
 
 
-def _counts_outcomes(outcomes: Table) -> Finding:
-    equal = outcomes["enumerated"] == outcomes["equation_11"]
-    return found(equal.all(), f"Eq. 11 gives the exact count in {equal.sum()} of {len(equal)} cases.")
+def _merging_is_exact(table: pd.DataFrame, reading: Reading) -> Finding:
+    values = (table["error_naive"] - table["error_proposition_2"]).abs()
+    largest = max(values.max(), table["largest_action_difference"].max())
+    return exactly(largest < 1e-9, largest)
 
 
-def _bounds_outcomes(outcomes: Table) -> Finding:
-    ratio, constant = (outcomes["enumerated"] / outcomes["bound"]).min(), 1 / (2 * math.sqrt(2 * math.pi))
-    text = f"The count is at least {ratio:.2f} times the bound, and the proof needs {constant:.2f}."
-    return found(ratio >= constant, text)
+def _merging_saves_time(table: pd.DataFrame, reading: Reading) -> Finding:
+    least = (table["seconds_naive"] / table["seconds_proposition_2"]).min()
+    return exactly(least >= 2, least)
 
 
-def _merging_is_exact(table: Table) -> Finding:
-    value = (table["error_naive"] - table["error_proposition_2"]).abs()
-    same = (value < 1e-9) & (table["largest_action_difference"] < 1e-9)
-    return found(same.all(), f"The values and the actions agree in {same.sum()} of {len(same)} rows.")
+def _single_valued(name: str, count: int, results: pd.DataFrame, reading: Reading) -> Finding:
+    found = (_features(name)["values"] == 1).sum()
+    return exactly(found == count, found)
 
 
-def _merging_saves_time(table: Table) -> Finding:
-    halved = table["seconds_naive"] >= 2 * table["seconds_proposition_2"]
-    fewer = table["states_naive"] / table["states_proposition_2"]
-    states = f"with {fewer.min():.0f} to {fewer.max():.0f} times fewer states"
-    return found(
-        halved.all(), f"The time is at least halved in {halved.sum()} of {len(table)} rows, {states}."
-    )
+def _one_to_three_values(results: pd.DataFrame, reading: Reading) -> Finding:
+    sizes = _features("glass2")["values"]
+    return exactly((sizes.min(), sizes.max()) == (1, 3), sizes.max())
 
 
-def _single_valued(features: Table, count: int, of: int) -> Outcome:
-    constant = (features["values"] == 1).sum()
-    return (constant, len(features)) == (
-        count,
-        of,
-    ), f"the number of single-valued features is {constant}, out of {len(features)}"
+def _uses_four(name: str, results: pd.DataFrame, reading: Reading) -> Finding:
+    used = _features_used(name, reading["idle_tests"])
+    return exactly(len(used) == 4, len(used), ", ".join(sorted(used)))
 
 
-def _one_to_three_values(features: Table) -> Outcome:
-    sizes = features["values"]
-    return (sizes.min(), sizes.max()) == (1, 3), f"the domain sizes are {', '.join(map(str, sizes))}"
+def _always_beat_round_robin(policies: tuple[str, ...], results: pd.DataFrame, reading: Reading) -> Finding:
+    errors = _errors(results, reading)
+    gaps = {policy: errors["round_robin"] - errors[policy] for policy in policies}
+    return everywhere(Effect.of(f"{p} at {spend:g}", gap[spend]) for p, gap in gaps.items() for spend in gap)
 
 
-def _uses_four(features: Table) -> Outcome:
-    used = features.loc[features["in_classifier"], "feature"]
-    return len(
-        used
-    ) == 4, f"the classifier uses {len(used)} of the {len(features)} features: {', '.join(used)}"
+def _buy_what_is_used(results: pd.DataFrame, reading: Reading) -> Finding:
+    used, effects = sorted(_features_used("glass2", reading["idle_tests"])), []
+    for policy in _PROPOSED:
+        shares = _shares(results, policy)
+        least, rival = shares.mean()[used].idxmin(), shares.mean().drop(used).idxmax()
+        effects.append(Effect.of(f"{policy}: {least} against {rival}", shares[least] - shares[rival]))
+    return clearly(effects)
 
 
-def _buy_what_is_used(features: Table, shares: Table) -> Outcome:
-    used = features.loc[features["in_classifier"], "feature"]
-    top = {label_of(policy): _of(shares, policy)["share"].nlargest(4).index for policy in _PROPOSED}
-    bought = [
-        (set(four) == set(used), f"{who} spends most on {', '.join(four)}") for who, four in top.items()
-    ]
-    return _all([(True, f"the classifier uses {', '.join(used)}"), *bought])
+def _fixate(results: pd.DataFrame, reading: Reading) -> Finding:
+    two = {p: np.sort(_shares(results, p), axis=1)[:, -2:].sum(axis=1) for p in ("sfl", "greedy")}
+    return clearly(Effect.of(policy, pd.Series(share - 90)) for policy, share in two.items())
 
 
-def _fixate(shares: Table) -> Outcome:
-    two = {label_of(policy): _of(shares, policy)["top_two"].iloc[0] for policy in ("sfl", "greedy")}
-    return _all(
-        [(part >= 0.9, f"{who} puts {part:.0%} of a run into two features") for who, part in two.items()]
-    )
+def _does_badly(policy: str, results: pd.DataFrame, reading: Reading) -> Finding:
+    errors = _errors(results, reading)
+    return clearly(Effect.of(rival, (errors[policy] - errors[rival]).mean(axis=1)) for rival in _PROPOSED)
 
 
-def _does_badly(folds: Table, policy: str) -> Outcome:
-    return _all([_lead(rival, policy, claims.beats(folds, rival, policy)) for rival in _PROPOSED])
+def _finds_best_three(results: pd.DataFrame, reading: Reading) -> Finding:
+    best = _features("breast").nsmallest(3, "entropy").index
+    return clearly([Effect.of("rsfl", _shares(results, "rsfl")[best].sum(axis=1) - 63)])
 
 
-def _finds_best_three(features: Table, shares: Table) -> Outcome:
-    best = features.nsmallest(3, "entropy")["feature"]
-    rsfl, even = (_of(shares, policy)["share"][best].sum() for policy in ("rsfl", "round_robin"))
-    return rsfl >= 0.63, f"the best three get {rsfl:.0%} of RSFL's money and {even:.0%} of Round Robin's"
+def _keeps_up(results: pd.DataFrame, reading: Reading) -> Finding:
+    errors = _errors(results, reading)
+    gap = (errors["round_robin"] - errors["biased_robin"]).loc[:, 50:] + LEVEL_WITH
+    return clearly(Effect.of(f"at {spend:g}", gap[spend]) for spend in gap)
 
 
-def _levels_off(folds: Table) -> Outcome:
-    curve = 100 * folds[folds["policy"] == "rsfl"].groupby("spend")["value"].mean()
-    early, late = curve.iloc[0] - curve.loc[50], curve.loc[50] - curve.iloc[-1]
-    return late <= early / 4, f"RSFL's error falls by {early:.1f} points up to 50, and by {late:.1f} after it"
+def _leads_early(policy: str, results: pd.DataFrame, reading: Reading) -> Finding:
+    errors = _errors(results, reading)
+    return clearly([Effect.of(policy, (errors["round_robin"] - errors[policy]).loc[:, :30].mean(axis=1))])
 
 
-def _larger_k_helps(folds: Table) -> Outcome:
-    return _lead("K = 12", "K = 6", claims.beats(folds.query("spend >= 50"), "RSFL, K = 12", "rsfl"))
+def _levels_off(results: pd.DataFrame, reading: Reading) -> Finding:
+    curves = _errors(results, reading)["rsfl"]
+    before, after = curves.iloc[:, 0] - curves[50], curves[50] - curves.iloc[:, -1]
+    return clearly([Effect.of("rsfl", before / 4 - after)])
 
 
-def _weakest_are_expensive(features: Table) -> Outcome:
-    weakest, prices = features.nlargest(3, "entropy")["cost"], features["cost"]
-    text = f"the three weakest features cost {', '.join(f'{cost:g}' for cost in weakest)}"
-    return (weakest > prices.median()).all(), f"{text}, and the most expensive costs {prices.max():g}"
+def _catches_up(results: pd.DataFrame, reading: Reading) -> Finding:
+    errors = _errors(results, reading)
+    gap = errors["rsfl"] - errors["round_robin"] + LEVEL_WITH
+    return clearly([Effect.of(f"at {gap.columns[-1]:g}", gap.iloc[:, -1])])
 
 
-def _a_fifth_of_the_money(folds: Table) -> Outcome:
-    at = folds["policy"].map(label_of) + " at " + folds["spend"].map("{:g}".format)
-    return _keeps_up(folds.assign(policy=at, spend=0), "RSFL at 100", "Round Robin at 500")
+def _larger_k_helps(results: pd.DataFrame, reading: Reading) -> Finding:
+    errors = _errors(results, reading)
+    return clearly([Effect.of("K = 12", (errors["rsfl"] - errors["RSFL, K = 12"]).loc[:, 50:].mean(axis=1))])
 
 
-def _pima(folds: Table) -> Finding:
-    if (folds["dataset"] == "pima").any():
-        return _on("pima", _beat_round_robin)(folds)
-    return Finding("Pima was withdrawn and is not used. Its synthetic stand-in cannot test this.", NOT_TESTED)
+def _weakest_are_expensive(results: pd.DataFrame, reading: Reading) -> Finding:
+    prices = priced(load_dataset("heart"), reading.get("heart_prices", "full prices")).costs
+    weakest = prices[_features("heart").nlargest(3, "entropy").index]
+    return exactly(weakest.min() > prices.median(), weakest.min() - prices.median(), ", ".join(weakest.index))
 
 
-_on_either = partial(_on, ties_matter=False)
-JUDGES: dict[str, Judge] = {
+def _a_fifth_of_the_money(results: pd.DataFrame, reading: Reading) -> Finding:
+    errors = _errors(results, reading)
+    return clearly([Effect.of("rsfl at 100", errors["round_robin", 500] - errors["rsfl", 100] + LEVEL_WITH)])
+
+
+JUDGES: dict[str, Callable[[pd.DataFrame, Reading], Finding]] = {
     "K1a": _counts_outcomes,
     "K1b": _bounds_outcomes,
     "K2a": _merging_is_exact,
     "K2b": _merging_saves_time,
-    "K3a": _on_either("glass2", partial(_single_valued, count=4, of=9)),
-    "K3b": _on_either("glass2", _one_to_three_values),
-    "K4a": _on("glass2", _beat_round_robin),
-    "K5a": _on_either("glass2", _uses_four),
-    "K5b": _on("glass2", _buy_what_is_used),
-    "K6a": _on("glass2", _fixate),
-    "K6b": _on("glass2", partial(_does_badly, policy="sfl")),
-    "K6c": _on("glass2", partial(_does_badly, policy="greedy")),
-    "K7a": _on_either("breast", partial(_single_valued, count=1, of=10)),
-    "K7b": _on("breast", _finds_best_three),
-    "K8a": _on_either("breast", partial(_beat_round_robin, policies=("biased_robin",))),
-    "K9a": _on_either("iris", _uses_four),
-    "K9b": _on("iris", partial(_beat_round_robin, policies=("rsfl",))),
-    "K9c": _on_either("iris", lambda f: _keeps_up(f.query("spend >= 50"), "biased_robin", "round_robin")),
-    "K10a": _on("vote", partial(_beat_round_robin, policies=("rsfl",), up_to=30)),
-    "K10b": _on_either("vote", partial(_beat_round_robin, policies=("biased_robin",), up_to=30)),
-    "K10c": _on("vote", _levels_off),
-    "K10d": _on("vote", lambda f: _keeps_up(f[f["spend"] == f["spend"].max()], "round_robin", "rsfl")),
-    "K10e": _on("vote", _larger_k_helps),
-    "K11a": _on_either("heart", _weakest_are_expensive),
-    "K11b": _on("heart", _a_fifth_of_the_money),
-    "K11c": _on("heart", _beat_round_robin),
-    "K12a": _pima,
+    "K3a": partial(_single_valued, "glass2", 4),
+    "K3b": _one_to_three_values,
+    "K4a": partial(_always_beat_round_robin, _PROPOSED),
+    "K5a": partial(_uses_four, "glass2"),
+    "K5b": _buy_what_is_used,
+    "K6a": _fixate,
+    "K6b": partial(_does_badly, "sfl"),
+    "K6c": partial(_does_badly, "greedy"),
+    "K7a": partial(_single_valued, "breast", 1),
+    "K7b": _finds_best_three,
+    "K8a": partial(_always_beat_round_robin, ("biased_robin",)),
+    "K9a": partial(_uses_four, "iris"),
+    "K9b": partial(_always_beat_round_robin, ("rsfl",)),
+    "K9c": _keeps_up,
+    "K10a": partial(_leads_early, "rsfl"),
+    "K10b": partial(_leads_early, "biased_robin"),
+    "K10c": _levels_off,
+    "K10d": _catches_up,
+    "K10e": _larger_k_helps,
+    "K11a": _weakest_are_expensive,
+    "K11b": _a_fifth_of_the_money,
+    "K11c": partial(_always_beat_round_robin, _PROPOSED),
+    "K12a": partial(_always_beat_round_robin, _PROPOSED),
 }

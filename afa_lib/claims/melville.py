@@ -1,124 +1,127 @@
-"""The judges of Melville's statements. Their rules are in rules/melville.toml."""
+"""A judge for each of Melville et al.'s statements, under one reading. statements.toml has their rules."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 
+import numpy as np
 import pandas as pd
+from scipy import stats
 
 from afa_lib.claims.evidence import (
-    LEVEL,
+    FAILS,
+    HOLDS,
+    UNCLEAR,
+    Effect,
     Finding,
-    Outcome,
-    beats,
-    beats_throughout,
-    found,
-    leads,
-    leads_in_words,
-    under_each,
+    by_fold,
+    clearly,
+    everywhere,
+    exactly,
 )
-from afa_lib.experiments.variations import compare_spreads
+from afa_lib.experiments.statistics import cost_to_reach
+
+Reading = Mapping[str, str]
 
 PAPER_MS = {"expected_utility": 3.77e5, "sampled_eu": 6.64e3, "random": 3.8}
-_STARTS = {"early": "From the early starts", "later": "From the later starts"}
 
 
-def _from_each_start(judge: Callable[..., Outcome], table: pd.DataFrame) -> Finding:
-    return under_each("how many cells are known at the start", _STARTS, "start", judge, table)
+def _gaps(results: pd.DataFrame, policy: str, baseline: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """For each set, the policy's lead with a row for each fold and a column for each spend."""
+    for name, rows in results.groupby("dataset", sort=False):
+        curves = by_fold(rows, "policy", "spend")
+        yield str(name), curves[policy] - curves[baseline]
 
 
-def _against_random(judge: Callable[..., Outcome], results: pd.DataFrame) -> Finding:
-    return _from_each_start(partial(judge, policy="sampled_eu", baseline="random"), results)
+def _leads(results: pd.DataFrame, policy: str, baseline: str, pairing: str = "folds") -> list[Effect]:
+    gaps = _gaps(results, policy, baseline)
+    return [Effect.of(name, gap.mean(axis=int(pairing == "folds"))) for name, gap in gaps]
 
 
-def _costs_less(reached: pd.DataFrame) -> Outcome:
-    savings = reached[reached["policy"] == "sampled_eu"]
-    middle = savings.groupby("dataset", sort=False).nth(1)
-    worse = (savings["high_uncorrected"] < 0).sum()
-    each = ", ".join(
-        f"{t.dataset} {t.saving:+.0f} cells (ordinary interval {t.low_uncorrected:+.0f} to "
-        f"{t.high_uncorrected:+.0f}; corrected interval {t.low:+.0f} to {t.high:+.0f})"
-        for t in middle.itertuples()
+def _significantly_better(results: pd.DataFrame, reading: Reading) -> Finding:
+    return clearly(_leads(results, "sampled_eu", "random", reading["pairing"]))
+
+
+def _costs_less(results: pd.DataFrame, reading: Reading) -> Finding:
+    savings = cost_to_reach(results, baseline="random").query("policy == 'sampled_eu'")
+    percent = 100 / results.groupby("dataset")["spend"].max()
+    return everywhere(
+        Effect(
+            f"{row.dataset}, accuracy {row.target:.1%}",
+            row.saving * percent[row.dataset],
+            (row.high_uncorrected - row.saving) / stats.t.ppf(0.975, row.folds - 1) * percent[row.dataset],
+            row.folds,
+        )
+        for row in savings.itertuples()
     )
-    return bool((middle["low_uncorrected"] > 0).all() and not worse), (
-        f"the saving at the middle target is {each}; it pays less at {(savings['saving'] > 0).sum()} of "
-        f"{len(savings)} targets, and more by more than noise at {worse}"
-    )
 
 
-def _times_in_order(times: pd.DataFrame) -> Finding:
+def _always_ahead(results: pd.DataFrame, reading: Reading) -> Finding:
+    gaps = _gaps(results[results["spend"] > 0], "sampled_eu", "random")
+    return everywhere(Effect.of(f"{name} at {spend:g}", gap[spend]) for name, gap in gaps for spend in gap)
+
+
+def _times_in_order(times: pd.DataFrame, reading: Reading) -> Finding:
     exhaustive, sampled, random = times.set_index("policy")["ms"][list(PAPER_MS)]
-    return found(
-        exhaustive > sampled > random,
-        f"A selection takes {exhaustive:.3g} ms for exhaustive EU, {sampled:.3g} ms for Sampled EU and "
-        f"{random:.2g} ms for Random.",
-    )
+    return exactly(exhaustive > sampled > random, min(exhaustive / sampled, sampled / random))
 
 
-def _same_speed_up(times: pd.DataFrame) -> Finding:
-    costs = times.set_index("policy")[["ms", "refits"]]
-    ours = costs.loc["expected_utility"] / costs.loc["sampled_eu"]
-    theirs = PAPER_MS["expected_utility"] / PAPER_MS["sampled_eu"]
-    return found(
-        0.5 <= ours["ms"] / theirs <= 2,
-        f"Sampling is {ours['ms']:.0f} times as fast here, and {theirs:.0f} times in the paper. It needs "
-        f"{ours['refits']:.0f} times fewer refits, but our learner repairs a tree instead of regrowing it.",
-    )
+def _same_saving(times: pd.DataFrame, reading: Reading) -> Finding:
+    refits = times.set_index("policy")["refits"]
+    ours, theirs = (work["expected_utility"] / work["sampled_eu"] for work in (refits, PAPER_MS))
+    return exactly(0.5 <= ours / theirs <= 2, ours)
 
 
-def _sampling_loses_nothing(results: pd.DataFrame) -> Finding:
-    ahead, text = beats(results[results["start"] == "early"], "expected_utility", "sampled_eu")
-    return found(not ahead, f"From the early start, exhaustive EU's lead over Sampled EU is {text}.")
+def _no_significant_loss(results: pd.DataFrame, reading: Reading) -> Finding:
+    [lead] = _leads(results, "sampled_eu", "expected_utility", reading["pairing"])
+    # Between p = 0.05 and p = 0.005, another seed may well put the loss on the other side of significance.
+    outcome = HOLDS if -lead.size <= lead.margin() else UNCLEAR if -lead.size <= lead.margin(0.005) else FAILS
+    return clearly([lead])._replace(outcome=outcome)
 
 
-def _alpha_takes_time(sweep: pd.DataFrame) -> Finding:
-    times = sweep.pivot_table("ms", "alpha", "dataset")
-    each = ", and ".join(f"from {ms.iloc[0]:.1f} to {ms.iloc[-1]:.1f} ms on {n}" for n, ms in times.items())
-    return found(
-        bool((times.diff().iloc[1:] > 0).to_numpy().all()),
-        f"As α goes from {times.index[0]:g} to {times.index[-1]:g}, a selection goes {each}.",
-    )
+def _alpha_takes_time(times: pd.DataFrame, reading: Reading) -> Finding:
+    ms = times.pivot_table("ms", "alpha", "dataset")
+    least = (ms / ms.shift()).min(axis=None)
+    return exactly(least > 1, least)
 
 
-def _alpha_buys_accuracy(sweep: pd.DataFrame, results: pd.DataFrame) -> Finding:
-    smallest, largest = sweep.sort_values("alpha")["policy"].iloc[[0, -1]]
-    holds, text = beats(results, largest, smallest)
-    return found(holds, f"From the early starts, the lead of {largest} over {smallest} is {text}.")
+def _alpha_buys_accuracy(results: pd.DataFrame, reading: Reading) -> Finding:
+    alphas = results["alpha"]
+    return clearly(_leads(results.assign(policy=alphas), alphas.max(), alphas.min()))
 
 
-def _entropy_is_no_better(results: pd.DataFrame) -> Finding:
-    tests = leads(results, "entropy", "0/1 loss")
-    clear = tests["lead"][tests["p"] < LEVEL]
-    return found(
-        len(clear) < 2 or bool((clear < 0).any()),
-        f"From the early starts, entropy's lead over 0/1 loss is {leads_in_words(tests)}.",
-    )
+def _entropy_is_no_better(results: pd.DataFrame, reading: Reading) -> Finding:
+    lead = clearly(_leads(results.assign(policy=results["metric_setting"]), "entropy", "accuracy"))
+    outcome = FAILS if lead.outcome == HOLDS else HOLDS if lead.effect <= 0 else UNCLEAR
+    return Finding(outcome, -lead.effect, -lead.high, -lead.low, lead.case)
 
 
-def _wins_at_unequal_prices(results: pd.DataFrame) -> Finding:
-    holds, text = beats(results, "sampled_eu", "random")
-    return found(holds, f"From the early starts, Sampled EU's lead over Random is {text}.")
+def _wins_at_unequal_prices(results: pd.DataFrame, reading: Reading) -> Finding:
+    return clearly(_leads(results, "sampled_eu", "random"))
 
 
-def _is_more_consistent(results: pd.DataFrame) -> Finding:
-    spreads = compare_spreads(results, "sampled_eu", "cheapest_first")
-    each = ", ".join(
-        f"{t.dataset} {100 * t.spread:.1f} against {100 * t.rival_spread:.1f} (p = {t.p:.2g})"
-        for t in spreads.itertuples()
-    )
-    return found(
-        bool(((spreads["spread"] < spreads["rival_spread"]) & (spreads["p"] < LEVEL)).all()),
-        "The standard deviation of the gain between price lists, in points, for Sampled EU against "
-        f"cheapest first: {each}.",
-    )
+def _is_more_consistent(results: pd.DataFrame, reading: Reading) -> Finding:
+    """Cheapest first's standard deviation between price lists, less Sampled EU's, with a jackknife error."""
+
+    def excess(gains: pd.DataFrame) -> float:
+        return gains["cheapest_first"].std() - gains["sampled_eu"].std()
+
+    effects = []
+    for name, rows in results.groupby("dataset", sort=False):
+        means = by_fold(rows, "policy").groupby("repeat").mean()
+        gains = means.sub(means["random"], axis=0)
+        without_one = [excess(gains.drop(repeat)) for repeat in gains.index]
+        effects.append(
+            Effect(str(name), excess(gains), np.std(without_one) * (len(gains) - 1) ** 0.5, len(gains))
+        )
+    return everywhere(effects)
 
 
-JUDGES: dict[str, Callable[..., Finding]] = {
-    "M1a": partial(_against_random, beats),
-    "M1b": partial(_from_each_start, _costs_less),
-    "M2a": partial(_against_random, beats_throughout),
+JUDGES: dict[str, Callable[[pd.DataFrame, Reading], Finding]] = {
+    "M1a": _significantly_better,
+    "M1b": _costs_less,
+    "M2a": _always_ahead,
     "M3a": _times_in_order,
-    "M3b": _same_speed_up,
-    "M4a": _sampling_loses_nothing,
+    "M3b": _same_saving,
+    "M4a": _no_significant_loss,
     "M5a": _alpha_takes_time,
     "M5b": _alpha_buys_accuracy,
     "M6a": _entropy_is_no_better,

@@ -66,7 +66,11 @@ class _TakingPairs(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         words: list[str] = []
         for word in args:
-            if len(words) > 1 and words[-2] in ("-p", "--parameter", "--vary") and "=" not in words[-1]:
+            if (
+                len(words) > 1
+                and words[-2] in ("-p", "--parameter", "--over", "--vary")
+                and "=" not in words[-1]
+            ):
                 words[-1] += f"={word}"
             else:
                 words.append(word)
@@ -79,6 +83,10 @@ def run(
     parameters: Annotated[
         list[str] | None, typer.Option("-p", "--parameter", metavar="NAME VALUE", help="Set a parameter.")
     ] = None,
+    over: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME V1,V2", help="Run once for each value, and join the tables. Repeatable."),
+    ] = None,
     out: Out = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -89,7 +97,16 @@ def run(
     from afa_lib.runner.jobs import plan_run
 
     settings = _settings(jobs=jobs, scheduler=scheduler, no_cache=no_cache)
-    raise typer.Exit(run_all([plan_run(notebook, parameter_values(parameters), settings, out)]))
+    if not over:
+        raise typer.Exit(run_all([plan_run(notebook, parameter_values(parameters), settings, out)]))
+    from afa_lib.runner.sweeping import join_tables, plan_sweep
+
+    if len(swept := parameter_values(over)) < len(over):
+        raise ValueError("--over names a parameter twice; give its values together, as in --over alpha 2,5")
+    plans = plan_sweep(notebook, swept, parameter_values(parameters), settings, out)
+    if status := run_all(plans):
+        raise typer.Exit(status)
+    print(f"Joined {len(join_tables(plans, list(swept)))} tables in {out}")
 
 
 @app.command("list")
@@ -138,6 +155,7 @@ def lab(context: typer.Context) -> None:
     from jupyterlab.labapp import main
 
     from afa_lib.runner.kernels import compile_in_background
+    from afa_lib.runner.saved_panels import server_option
 
     named = context.args and not context.args[0].startswith("-")
     directory = Path(context.args.pop(0) if named else "my-notebooks")
@@ -146,7 +164,8 @@ def lab(context: typer.Context) -> None:
     # JupyterLab's terminals and kernels must find `afa` and this Python.
     os.environ["PATH"] = os.pathsep.join([_PROGRAMS, *os.get_exec_path()])
     os.chdir(directory)
-    main(["00_start_here.ipynb", *context.args])
+    with server_option() as saving_panels:
+        main(["00_start_here.ipynb", saving_panels, *context.args])
 
 
 app.command()(suggest)

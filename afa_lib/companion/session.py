@@ -4,14 +4,15 @@ import gzip
 import io
 import os
 import re
-from collections.abc import Iterable, MutableMapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import Image, Markdown, display
@@ -27,11 +28,11 @@ from afa_lib.runner.parameters import (
     Parameter,
     check_names,
     checked_values,
-    parse_parameters,
+    did_you_mean,
     tweaks,
 )
 from afa_lib.runner.profiles import sizes_of
-from afa_lib.writing import inert, write_whole
+from afa_lib.writing import write_whole
 
 _MEANING = {
     "smoke": "just enough to run every cell; the numbers mean nothing",
@@ -70,9 +71,27 @@ class Run:
         """The sizes of this notebook's experiments at this profile, such as ``run.size.repeats``."""
         return sizes_of(self.notebook, self.profile)
 
+    @property
+    def published(self) -> bool:
+        """Whether this is the whole protocol, with the published parameters and seed."""
+        return (self.profile, self.seed, self.tweaked) == ("paper", 0, {})
+
+    def conclude(self, text: Callable[[], str] | str, *, given: Callable[[], Any] = lambda: True) -> None:
+        """Show prose about the published result, which another run could make false.
+
+        ``given`` tests what the prose says, so that it is never published beside a result that belies it.
+        Pass the text as a function if it looks up numbers that another run may lack.
+        """
+        if not self.published:
+            say("*The commentary on this result is shown only for the published run.*")
+        elif not np.all(given()):
+            raise ValueError("the result no longer bears out what this cell says about it")
+        else:
+            say(text() if callable(text) else text)
+
     def save_table(self, frame: pd.DataFrame, name: str, *, timings: Iterable[str] = ()) -> pd.DataFrame:
         """Save ``name``.csv. ``timings`` names the columns that differ from run to run."""
-        self._save(name, {f"{name}.csv": _csv(frame)}, timings)
+        self._save(name, {f"{name}.csv": manifest.as_csv(frame)}, timings)
         return frame
 
     def save_folds(self, results: pd.DataFrame, name: str) -> None:
@@ -80,7 +99,7 @@ class Run:
         packed = io.BytesIO()
         # gzip.compress would write a header that depends on the system and on Python's version.
         with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as file:
-            file.write(_csv(results.reset_index(drop=True)))
+            file.write(manifest.as_csv(results.reset_index(drop=True)))
         self._save(name, {f"{name}.csv.gz": packed.getvalue()})
 
     def save_figure(
@@ -95,7 +114,9 @@ class Run:
         png = _picture(figure, format="png", dpi=200)
         figure.set_layout_engine("none")  # laying it out again for each format takes seconds
         pdf = _picture(figure, format="pdf", metadata={"CreationDate": None})
-        self._save(name, {f"{name}.png": png, f"{name}.pdf": pdf, f"{name}.csv": _csv(frame)}, timings)
+        self._save(
+            name, {f"{name}.png": png, f"{name}.pdf": pdf, f"{name}.csv": manifest.as_csv(frame)}, timings
+        )
         display(Image(_picture(figure, format="png", dpi=100), metadata={"alt": name.replace("_", " ")}))
         plt.close(figure)
 
@@ -116,16 +137,11 @@ def start(notebook: str, namespace: MutableMapping[str, Any]) -> Run:
 
     papermill passes lists and booleans as text. They are put back into ``namespace`` in their own types.
     """
-    own, injected = _parameters_cells(namespace.get("In", []))
     published = published_parameters(notebook)
-    declared = {name: (SHARED | published).get(name, own[name]) for name in own} or published or SHARED
-    check_names(injected, declared)  # papermill only warns, and would run the default experiment instead
-    # What a student wrote for a parameter of their own is right as it stands.
-    known = {*SHARED, *published, *injected}
-    values = {name: namespace[name] for name in declared if name in namespace}
-    values |= checked_values({name: values[name] for name in values if name in known}, declared)
+    declared = published or SHARED
+    values = checked_values({name: namespace[name] for name in declared if name in namespace}, declared)
     namespace.update(values)
-    tweaked = tweaks(values, published) if published else tweaks({n: values[n] for n in injected}, own)
+    tweaked = tweaks(values | _added_parameters(namespace, published), published) if published else {}
     values = {name: parameter.default for name, parameter in SHARED.items()} | values
     profile, seed, named = values["profile"], values["seed"], values["out_dir"]
     # `afa` has chosen the folder, and is the one that writes there.
@@ -141,24 +157,25 @@ def start(notebook: str, namespace: MutableMapping[str, Any]) -> Run:
     return Run(notebook, profile, seed, folder, execution, tweaked)
 
 
+def _added_parameters(namespace: Mapping[str, Any], published: Mapping[str, Parameter]) -> dict[str, Any]:
+    """The further plain values that were set before a kernel's first ``start``."""
+    earlier = namespace.get("run")
+    added = {
+        name: namespace[name]
+        for name in (earlier.tweaked if isinstance(earlier, Run) else namespace)
+        if name not in {*published, *SHARED, "In", "Out"}
+        and not name.startswith("_")
+        and isinstance(namespace.get(name), str | Real | list | tuple | dict)
+        and not name.isupper()  # an imported constant
+    }
+    # papermill only warns of a misspelt name, and would run the default experiment instead.
+    check_names([name for name in added if did_you_mean(name, published, cutoff=0.8)], published)
+    return added
+
+
 def say(text: str) -> None:
     """Show Markdown. A dollar sign that opens no formula, as in "from $10 to $25", stays a dollar sign."""
     display(Markdown(_FORMULA_OR_PRICE.sub(lambda match: match[1] or _DOLLAR, text)))
-
-
-def _parameters_cells(cells_run: list[str]) -> tuple[dict[str, Parameter], dict[str, Parameter]]:
-    """What the running notebook's parameters cell declares, and what papermill injected after it."""
-    own: dict[str, Parameter] = {}
-    injected: dict[str, Parameter] = {}
-    follows_own = False
-    for source in cells_run:  # the latest counts: a kernel remembers every Run All
-        with suppress(SyntaxError):
-            declared = parse_parameters(source)
-            if follows_own and source.startswith("# Parameters\n"):
-                injected, follows_own = declared, False
-            elif follows_own := {"profile", "out_dir"} <= declared.keys():
-                own, injected = own | declared, {}
-    return own, injected
 
 
 def _handover() -> Path | None:
@@ -185,9 +202,3 @@ def _picture(figure: Figure, **options: Any) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, bbox_inches="tight", **options)
     return buffer.getvalue()
-
-
-def _csv(frame: pd.DataFrame) -> bytes:
-    labelled = any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
-    safe = frame.astype(object).map(inert).rename(index=inert, columns=inert).rename_axis(index=inert)
-    return safe.infer_objects().to_csv(index=labelled, lineterminator="\n", float_format="%.12g").encode()

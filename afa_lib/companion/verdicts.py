@@ -1,56 +1,72 @@
-"""The scorecard, as pictures and as text."""
+"""The scorecard's two pictures: every verdict, and a specification curve for each statement."""
+
+import math
+import textwrap
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from afa_lib.canvas import PALETTE, plain
-from afa_lib.claims.evidence import VERDICTS
-from afa_lib.companion.scorecard import CLAIMS, STATEMENTS, evidence_for
+from afa_lib.canvas import Drawing, plain
+from afa_lib.claims.evidence import HOLDS, OUTCOMES, VERDICTS
+from afa_lib.claims.judging import CLAIMS, STATEMENTS, deciding_choice
 
-_COLOURS = dict(zip(VERDICTS, ["#009E73", "#E69F00", "#D55E00", "#6E6E6E"], strict=True))
+_GREEN, _BLUE, _YELLOW, _RED, _GREY = "#009E73", "#0072B2", "#E69F00", "#D55E00", "#6E6E6E"
+_LOOKS = dict(zip(VERDICTS, zip([_GREEN, _BLUE, _YELLOW, _RED, _GREY], "oDsX_", strict=True), strict=True))
+_OUTCOME_LOOKS = dict(zip(OUTCOMES, zip([_GREEN, _YELLOW, _RED], "osX", strict=True), strict=True))
 
 
-def plot_verdicts(claims: pd.DataFrame) -> Figure:
-    """A line for each claim, with a dot in its verdict's column."""
-    figure = Figure(figsize=(10.4, 0.9 + 0.26 * len(claims)), layout="constrained")
-    axes, counts, verdicts = figure.subplots(), claims["verdict"].value_counts(), claims["verdict"]
-    axes.scatter(verdicts.map(VERDICTS.index), range(len(claims)), c=verdicts.map(_COLOURS), s=70)
-    headings = [verdict.replace("not ", "not\n").replace(" a ", "\na ") for verdict in VERDICTS]
-    axes.set_xticks(range(4), [f"{h}\n({counts.get(v, 0)})" for h, v in zip(headings, VERDICTS, strict=True)])
-    axes.set_yticks(range(len(claims)), [plain(f"{row.claim}  ({row.id})") for row in claims.itertuples()])
-    axes.set(xlim=(-0.5, len(VERDICTS) - 0.5), ylim=(len(claims) - 0.5, -0.5))
+def plot_verdicts(statements: pd.DataFrame) -> Figure:
+    """A line for each claim, with a mark for each of its statements."""
+    figure = Drawing(figsize=(6.8, 0.9 + 0.27 * len(CLAIMS)), layout="constrained")
+    axes, names = figure.subplots(), statements["id"]
+    lines, letters = names.str[:-1].map(list(CLAIMS).index), names.str[-1].map("abcde".index)
+    for verdict, (colour, marker) in _LOOKS.items():
+        own = statements["verdict"] == verdict
+        axes.scatter(letters[own], lines[own], 75, colour, marker=marker, label=f"{verdict} ({own.sum()})")
+    axes.set_xticks(range(5), list("abcde"))
+    axes.set_yticks(
+        range(len(CLAIMS)), [plain(f"{claim['claim']}  ({name})") for name, claim in CLAIMS.items()]
+    )
+    axes.set(xlim=(-0.5, 4.5), ylim=(len(CLAIMS) - 0.5, -0.5), title="The claim's statements")
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
+    figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
-def plot_leads(leads: pd.DataFrame) -> Figure:
-    """A panel for each ``comparison``, with each ``case``'s lead and corrected interval in points."""
-    panels = list(leads.groupby("comparison", sort=False))
-    figure = Figure(figsize=(7.5, 0.5 + 0.5 * len(panels) + 0.21 * len(leads)), layout="constrained")
-    grid = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=[len(p) for _, p in panels])
-    for axes, (title, rows) in zip(grid[:, 0], panels, strict=True):
-        axes.axvline(0, color="0.3", linewidth=1)
-        margins = 100 * (rows["high"] - rows["lead"])
-        axes.errorbar(100 * rows["lead"], rows["case"], xerr=margins, fmt="o", ms=4, color=PALETTE[0])
-        axes.set(title=title, ylim=(len(rows) - 0.5, -0.5))
-    axes.set_xlabel("Lead in points of accuracy, with a 95% interval that allows for overlapping folds")
-    return figure
+def plot_readings(findings: pd.DataFrame) -> Figure:
+    """For each statement that a choice affects, its effect under every reading, from smallest to largest.
 
-
-def reasons(judged: pd.DataFrame) -> str:
-    """Markdown for judged statements or claims: the source, the rule, the finding and the evidence."""
-    rows, blocks = judged.set_index("id"), []
-    for claim in CLAIMS:
-        names = {claim["id"]: claim["title"]} | {s["id"]: s["id"] for s in claim["statement"]}
-        if own := [name for name in names if name in rows.index]:
-            blocks.append(f"### {claim['id']}\n\n*In the paper:* {claim['paper'].rstrip('.')}.")
-        for name in own:
-            row, (notebook, *files) = rows.loc[name], evidence_for(names[name])
-            links = [f"[the notebook]({notebook.removeprefix('notebooks/')})"]
-            links += [f"[`{file.removeprefix('figures/')}`](../{file})" for file in files]
-            blocks.append(
-                f"**{name}. {row.claim}: {row.verdict}.**\n\n- *Rule.* {STATEMENTS[names[name]]['rule']}\n"
-                f"- *Measured.* {row.measured.rstrip('.')}.\n- *Evidence.* {', '.join(links)}."
+    The strip below a curve shows how each reading settles the choice that matters most.
+    """
+    curves = [(name, own) for name, own in findings.groupby("id", sort=False) if len(own) > 1]
+    rows = math.ceil(len(curves) / 2)
+    figure = Drawing(figsize=(9, 2.5 * rows + 0.4), layout="constrained")
+    grid = figure.add_gridspec(2 * rows, 2, height_ratios=[3, 1] * rows)
+    for place, (name, own) in enumerate(curves):
+        row, column = 2 * (place // 2), place % 2
+        own, axes = (
+            own.sort_values("effect", kind="stable", ignore_index=True),
+            figure.add_subplot(grid[row, column]),
+        )
+        for outcome, (colour, marker) in _OUTCOME_LOOKS.items():
+            some = own[own["outcome"] == outcome]
+            axes.vlines(some.index, some["low"], some["high"], colour, linewidth=1)
+            axes.scatter(some.index, some["effect"], 22, colour, marker=marker, label=outcome, zorder=3)
+        axes.axhline(0, color="0.3", linewidth=1)
+        share = f"holds in {(own['outcome'] == HOLDS).sum()} of {len(own)}"
+        axes.set_title(plain(textwrap.fill(f"{name}. {STATEMENTS[name]['claim']}: {share}", 52)), size=9.5)
+        axes.set_ylabel(textwrap.fill(STATEMENTS[name]["effect"], 20), size=8)
+        axes.set(xticks=[], xlim=(-0.8, len(own) - 0.2))
+        if choice := deciding_choice(own):
+            strip = figure.add_subplot(grid[row + 1, column], sharex=axes)
+            strip.scatter(
+                own.index,
+                own[choice].map(lambda text: textwrap.shorten(text, 22, placeholder=" …")),
+                14,
+                "0.3",
             )
-    return "\n\n".join(blocks)
+            strip.margins(y=0.4)
+            strip.tick_params(labelsize=8)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure

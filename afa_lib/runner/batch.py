@@ -33,12 +33,12 @@ def run_all(plans: list[Job], *, side_by_side: bool = False) -> int:
     """Run every plan, going on past a failure. Returns the exit status."""
     lanes = min(joblib.cpu_count(), _MOST_LANES) if side_by_side else 1
     plans = one_core_each(plans, lanes)
-    executions = {plan.notebook.name: Execution(plan) for plan in plans}
+    executions = {id(plan): Execution(plan) for plan in plans}
     report = _Report(list(executions.values()), lanes)
     with ThreadPoolExecutor(lanes) as pool:
         try:
             for stage in stages(plans):
-                pending = {pool.submit(executions[plan.notebook.name].run) for plan in stage}
+                pending = {pool.submit(executions[id(plan)].run) for plan in stage}
                 while pending:
                     finished, pending = wait(pending, timeout=0.5, return_when=FIRST_COMPLETED)
                     for future in finished:
@@ -99,7 +99,8 @@ class _Report:
         self.started = self.last_line = time.monotonic()
         self.live, self.shown = sys.stdout.isatty(), 0
         plan = executions[0].plan
-        what = f"{len(executions)} notebooks" if len(executions) > 1 else plan.notebook.name
+        names = {execution.plan.notebook.name for execution in executions}
+        what = ", ".join(names) if len(names) == 1 else f"{len(names)} notebooks"
         self.outputs = list(dict.fromkeys(execution.plan.output for execution in executions))
         self.say(f"Running {what} at the {plan.profile} profile, into {' and '.join(map(str, self.outputs))}")
         for job in (execution.plan for execution in executions):

@@ -101,6 +101,13 @@ def read_result(
     raise UnusableResult(f"{file} {problem}; run `{command_for(folder, name, profile=profile)}`")
 
 
+def as_csv(frame: "pd.DataFrame") -> bytes:
+    """A table as :func:`read_result` expects it. Its row labels are kept, unless they only count the rows."""
+    labelled = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    safe = frame.astype(object).map(inert).rename(index=inert, columns=inert).rename_axis(index=inert)
+    return safe.infer_objects().to_csv(index=labelled, lineterminator="\n", float_format="%.12g").encode()
+
+
 def command_for(folder: Path | str, name: str, *, profile: str | None = None) -> str:
     """The command that makes the output ``name`` in the figures folder ``folder``."""
     folder = Path(folder).resolve()

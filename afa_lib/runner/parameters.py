@@ -82,9 +82,9 @@ def tweaks(values: Mapping[str, Any], published: Mapping[str, Parameter]) -> dic
     return {name: value for name, value in values.items() if name not in {*SHARED, *same}}
 
 
-def did_you_mean(name: str, choices: Iterable[str]) -> str:
+def did_you_mean(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     """A hint to append to a complaint about ``name``; empty if nothing is close."""
-    close = difflib.get_close_matches(name, list(choices), n=1)
+    close = difflib.get_close_matches(name, list(choices), n=1, cutoff=cutoff)
     return f" (did you mean {close[0]}?)" if close else ""
 
 

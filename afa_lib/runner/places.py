@@ -41,9 +41,9 @@ def is_published(path: Path) -> bool:
 
 
 def cache_beside(output: Path) -> Path:
-    """The fold cache for an output folder. The profiles' own folders share one."""
+    """The fold cache for an output folder. The profiles' own folders share one, and so do a sweep's."""
     if output == ROOT:
         return ROOT / "runs" / "cache"
     if output.parent.name == "runs" and output.name in PROFILES:
         return output.parent / "cache"
-    return output / ".cache"
+    return (output.parent if "=" in output.name else output) / ".cache"
