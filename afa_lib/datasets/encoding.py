@@ -50,12 +50,12 @@ def estimator_frame(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
 def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The classes, and each row's position among them; -1 for a row without a label.
 
-    Classes are sorted, as scikit-learn's scorers assume. A categorical ``y`` also declares unseen ones.
+    Classes are sorted, as scikit-learn's scorers assume. A category with no row is no class.
     """
     if y is None:
         raise ValueError("this requires y to be passed, but the target y is None")
     if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
-        declared = pd.Categorical(y)
+        declared = pd.Categorical(y).remove_unused_categories()
         declared = declared.reorder_categories(list(sorted_values(declared.categories)))
         classes, codes = np.asarray(declared.categories), declared.codes.astype(np.int64)
     else:

@@ -23,8 +23,12 @@ class Learner:
         self.table = table
         self.classifier = C45Classifier() if classifier is None else classifier
         self.is_c45 = type(self.classifier) is C45Classifier
+        self._frame: Callable[[np.ndarray], pd.DataFrame] = table.schema.decode
         if not self.is_c45:
             self.classifier = _adapted(self.classifier, table)
+            first = self.classifier[0] if isinstance(self.classifier, Pipeline) else self.classifier
+            if not (isinstance(first, AsNumbers) or getattr(first, "takes_frames", False)):
+                self._frame = table.as_given
 
     def model(self, codes: np.ndarray, rows: np.ndarray | None = None) -> Any:
         """M = L(T), as a fitted scikit-learn classifier that takes frames like the user's."""
@@ -32,7 +36,15 @@ class Learner:
         if self.is_c45:
             return clone(self.classifier).fit(table.schema.decode(codes[rows]), table.target().iloc[rows])
         rows = rows[table.labels[rows] >= 0]
-        return clone(self.classifier).fit(table.schema.decode(codes[rows]), table.classes[table.labels[rows]])
+        known, y = codes[rows], table.classes[table.labels[rows]]
+        try:
+            return clone(self.classifier).fit(self._frame(known), y)
+        except ValueError:
+            blank = np.isnan(known).all(axis=0) & [domain != () for domain in table.schema.domains]
+            if not blank.any():
+                raise
+        # Some learners that take blanks refuse a column of nothing else. A constant teaches them as little.
+        return clone(self.classifier).fit(self._frame(np.where(blank, 0, known)), y)
 
     def fit(self, codes: np.ndarray, rows: np.ndarray | None = None) -> Callable[[np.ndarray], np.ndarray]:
         """M = L(T) on all or some rows, as a function from codes to a probability for each class."""
@@ -44,7 +56,7 @@ class Learner:
         model = self.model(codes, rows)
 
         def probabilities(cases: np.ndarray) -> np.ndarray:
-            frame = table.schema.decode(cases)
+            frame = self._frame(cases)
             if not hasattr(model, "predict_proba"):
                 return (np.asarray(model.predict(frame))[:, None] == table.classes).astype(float)
             out = np.zeros((len(cases), len(table.classes)))
@@ -77,9 +89,11 @@ def _adapted(classifier: Any, table: Table) -> Any:
 def _takes_frames(classifier: Any, table: Table) -> bool:
     labelled = table.labels >= 0
     trial = table.codes[labelled].copy()
-    trial[0] = np.nan  # try a blank and a value in every column, whatever has been bought so far
+    # Try a blank and a value in every column that may come to have them, whatever has been bought so far.
+    has_blanks = np.isnan(trial).any(axis=0)
+    trial[0, has_blanks | [name not in table.dtypes for name in table.schema.columns]] = np.nan
     trial[1] = [np.nan if domain == () else 0 for domain in table.schema.domains]
-    frame = table.schema.decode(trial)
+    frame = table.as_given(trial)
     try:
         with warnings.catch_warnings(action="ignore"):
             clone(classifier).fit(frame, table.classes[table.labels[labelled]]).predict(frame)

@@ -1,6 +1,6 @@
 """The training set T = <F, Y> and the cost matrix C of Algorithm 1, as arrays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ class Table:
     labels: np.ndarray  # positions in ``classes``; -1 for a row without a label
     prices: np.ndarray  # C[row, feature]
     available: np.ndarray  # False where a value cannot be had
+    dtypes: dict[Any, Any] = field(default_factory=dict)  # the user's own, where the codes do not keep them
 
     @classmethod
     def of(cls, X: Any, y: Any, costs: Any = None, available: Any = None) -> "Table":
@@ -42,7 +43,12 @@ class Table:
         codes = schema.encode(frame)
         obtainable = ~marked_cells(frame) & (True if available is None else _mask(available, frame))
         prices = _cell_prices(costs, frame, needed=obtainable & np.isnan(codes))
-        return cls(schema, frame.index, codes, classes, labels, prices, obtainable)
+        dtypes = {
+            name: dtype
+            for (name, dtype), size in zip(frame.dtypes.items(), schema.sizes, strict=True)
+            if (dtype != "category" if size else dtype.kind in "iu")
+        }
+        return cls(schema, frame.index, codes, classes, labels, prices, obtainable, dtypes)
 
     def take(self, rows: np.ndarray) -> "Table":
         """A copy of some rows."""
@@ -55,6 +61,17 @@ class Table:
 
     def frame(self) -> pd.DataFrame:
         return self.schema.decode(self.codes, self.index)
+
+    def as_given(self, codes: np.ndarray) -> pd.DataFrame:
+        """``codes`` in the user's own column types, by which a pipeline may pick its columns.
+
+        NumPy's int and bool hold no blank, so with one they stay floats and categories.
+        """
+        frame = self.schema.decode(codes)
+        for name, dtype in self.dtypes.items():
+            if dtype == "object" or not isinstance(dtype, np.dtype) or frame[name].notna().all():
+                frame[name] = frame[name].astype(dtype)
+        return frame
 
     def target(self) -> pd.Series:
         return pd.Series(pd.Categorical.from_codes(self.labels, self.classes), index=self.index)

@@ -1,6 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from afa_lib import C45Classifier, FeatureAcquirer, SampledEU, expected_utilities, load_dataset
 from afa_lib.names import CELL_POLICIES as POLICIES
@@ -174,3 +179,26 @@ def test_scores_that_cannot_be_matched_are_refused_and_scores_that_say_nothing_g
         )
     with pytest.warns(UserWarning, match="every cell NaN"):
         FeatureAcquirer(lambda state: state.candidates.cost * np.nan).ask(DIAGONAL, [0, 1, 0, 1])
+
+
+def test_a_learner_that_refuses_a_blank_column_still_buys_it():
+    table = X[["age", "chol"]].assign(scan=np.nan)
+    learner = HistGradientBoostingClassifier(max_iter=2)
+    acquirer = FeatureAcquirer("random", learner=learner, random_state=0)
+    acquirer.acquire(table, Y, lambda row, feature: 1.5, batch_size=2, count=2)
+    assert list(acquirer.purchases_.feature) == ["scan", "scan"]
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", "int64", "bool", "boolean"])
+def test_a_pipeline_finds_its_columns_by_the_users_types(dtype):
+    tell_tale = pd.Series(Y == Y[0], X.index)
+    column = (tell_tale.astype(str) if dtype in (object, "string") else tell_tale).astype(dtype)
+    by_type = make_column_transformer((OneHotEncoder(), make_column_selector(dtype_include=dtype)))
+    acquirer = FeatureAcquirer("random", learner=make_pipeline(by_type, LogisticRegression()))
+    acquirer.acquire(X[["chol"]].assign(sign=column), Y, oracle, count=1)
+    assert acquirer.model_.score(acquirer.X_, Y) == 1
+
+
+def test_a_category_with_no_rows_is_no_class():
+    y = pd.Categorical(Y, ["absent", "moved away", "present"])
+    assert C45Classifier().fit(X, y).classes_.tolist() == ["absent", "present"]
