@@ -1,6 +1,23 @@
-"""nbgrader's settings for the two homeworks. docs/homework.md has the commands."""
+"""nbgrader's settings for the two homeworks. docs/teaching.md has the commands."""
+
+import sys
+from pathlib import Path
+
+from nbgrader.apps import api, autogradeapp
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE))
+
+from marking.gradebook import Marker, Spreadsheet  # noqa: E402
 
 c = get_config()  # noqa: F821
 
 c.CourseDirectory.course_id = "afa"
-c.Execute.timeout = 30  # seconds for a cell; then it is interrupted and fails, and the next cell runs
+c.Execute.timeout = 30  # seconds for one statement of a student's, or one call of their function
+c.Autograde.force = True  # or a hand-in that was replaced would keep its old mark
+c.GenerateFeedback.force = True
+c.ExportApp.plugin_class = Spreadsheet
+c.GenerateFeedback.HTMLExporter.template_file = str(HERE / "marking" / "feedback.html.j2")
+
+# nbgrader has no setting for the class behind `nbgrader autograde` and the formgrader's button.
+autogradeapp.Autograde = api.Autograde = Marker
