@@ -1,8 +1,8 @@
 """Each statement of the two papers, the rule that judges it, and the readings that the papers leave open."""
 
-from afa_lib.claims.judging import STATEMENTS, fits, judge, under
+from afa_lib.claims.judging import STATEMENTS, ranked_readings, judge, under
 from afa_lib.claims.melville import PAPER_MS
-from afa_lib.claims.readings import KAPOOR, MELVILLE, OTHER_SETS, balanced, listed, other_sets
+from afa_lib.claims.readings import KAPOOR, MELVILLE, OTHER_SETS, balanced, open_choices, other_sets
 
 __all__ = [
     "KAPOOR",
@@ -11,9 +11,9 @@ __all__ = [
     "PAPER_MS",
     "STATEMENTS",
     "balanced",
-    "fits",
+    "ranked_readings",
     "judge",
-    "listed",
+    "open_choices",
     "other_sets",
     "under",
 ]

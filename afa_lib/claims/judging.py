@@ -69,7 +69,7 @@ def under(findings: pd.DataFrame, reading: dict[str, str]) -> pd.DataFrame:
     return findings[pd.concat(agrees, axis=1).all(axis=1)].set_index("id")
 
 
-def fits(findings: pd.DataFrame) -> pd.DataFrame:
+def ranked_readings(findings: pd.DataFrame) -> pd.DataFrame:
     """Every reading of Kapoor & Greiner, best first, with how many statements hold, are unclear and fail."""
     grid = _grid({choice: readings for choice, readings in KAPOOR.items() if choice in findings})
     counts = (under(findings, reading)["outcome"].value_counts() for reading in grid)

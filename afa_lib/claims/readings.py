@@ -31,7 +31,7 @@ MELVILLE, KAPOOR = (
 OTHER_SETS: dict[str, Any] = _LISTED["other_sets"]
 
 
-def listed(paper: str) -> pd.DataFrame:
+def open_choices(paper: str) -> pd.DataFrame:
     """A row for each choice that the paper leaves open: the question, the sentence, and the readings."""
     table = pd.DataFrame(_LISTED[paper]).T.rename_axis("choice")
     return table.assign(readings=table["readings"].str.join("; "))

@@ -64,6 +64,8 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # a cell's file is named after the kernel's process
             return self.dispatch_table[CodeType](value.replace(co_filename="", co_firstlineno=1))
+        if hasattr(type(value), "cache_info"):  # functools.cache, which pickles as a bare name
+            return cache, (value.__wrapped__,)
         return super().reducer_override(value)
 
 

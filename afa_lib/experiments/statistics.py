@@ -23,6 +23,7 @@ def conditions_of(results: pd.DataFrame) -> list[str]:
     """The columns that name a condition. Raises an error if rows repeat with nothing to tell them apart."""
     # folds_per_run only records the size of a cross-validation that was cut short.
     not_conditions = {*COLUMNS, "folds_per_run", *([] if "value" in results else _SUMMARY)}
+    not_conditions |= {"Unnamed: 0"}  # what pandas calls the row numbers that it wrote into a CSV file
     conditions = [column for column in results if column not in not_conditions]
     names = [column for column in COLUMNS[:-1] if column in results] + conditions
     if (repeated := results.duplicated(names)).any():

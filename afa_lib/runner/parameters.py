@@ -135,6 +135,14 @@ def _out_of_range(name: str, value: Any) -> str:
         return "must be a whole number"
     if name in _COUNTS - {"jobs"} and isinstance(value, int) and value < 0:
         return "must be at least 0"
+    if name in ("alpha", "alphas") and any(one < 1 for one in (value if name == "alphas" else [value])):
+        return "must be at least 1"
+    if name == "row_share" and not 0 < value <= 1:
+        return "must be above 0 and at most 1"
+    if name == "batch_factor" and not value > 0:
+        return "must be above 0"
+    if name == "discretise" and value not in ("whole", "bought", "per_fold"):
+        return "must be whole, bought or per_fold"
     if name in ("datasets", "alphas") and not value:
         return "must hold at least one item"
     return ""

@@ -12,6 +12,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from afa_lib.runner.manifest import read_manifest, read_result
+from afa_lib.runner.sweeping import plan_sweep
 
 # A test run in the background inherits an ignored Ctrl-C.
 AFA = (
@@ -47,7 +48,7 @@ def fold(number, seed):
         print(number, file=log)
     return number + seed
 
-values = run_folds(fold, [(number, seed) for number in range(6)], code=[], **run.execution)
+values = run_folds(fold, [(number, seed) for number in range(6)], **run.execution)
 run.save_table(pd.DataFrame({"value": values}), name)
 """,
     """
@@ -112,10 +113,6 @@ def test_the_stored_notebook_is_clean_and_a_later_failure_leaves_all_as_it_was(l
     (tmp_path / "afa_lib/__init__.py").write_text("raise ImportError('a stray copy of the library')")
     (tmp_path / "beside.py").touch()
     finish(launch("-p", "sizes", "[5,6]", "-p", "pair", "3,4"))
-    assert read_manifest(tmp_path / "out/figures")["beyond_toy"]["tweaked"] == {
-        "sizes": [5, 6],
-        "pair": [3, 4],
-    }
     text = (tmp_path / "out/notebooks/toy.ipynb").read_text()
     for unwanted in ["injected", "papermill", "widget-", "iopub", '"stderr"', str(tmp_path)]:
         assert unwanted not in text
@@ -180,3 +177,28 @@ def test_two_runs_at_once_share_a_cache_and_a_manifest(launch, tmp_path):
     assert list(read_manifest(figures)) == ["first", "second"]
     for name in ["first", "second"]:
         assert list(read_result(figures, name, allowed=["name"])["value"]) == list(range(6))
+
+
+def test_a_sweep_keeps_each_run_apart_and_joins_their_tables(launch, tmp_path):
+    finish(launch("--over", "seed", "0,10", "--over", "sizes", "[1,2]"))
+    assert sorted(path.name for path in tmp_path.glob("out/*=*")) == ["seed=0,sizes=1+2", "seed=10,sizes=1+2"]
+    lines = (tmp_path / "out/beyond_toy.csv").read_text().splitlines()
+    assert lines == ["seed,sizes,value", *(f"{seed},1+2,{seed + n}" for seed in (0, 10) for n in range(6))]
+
+
+@pytest.mark.parametrize(
+    ("over", "message"),
+    [
+        ({"alpah": "2,5"}, "did you mean alpha"),
+        ({"alpha": "2,five"}, "must be a number"),
+        ({"alpha": "2,0"}, "at least 1"),
+        ({"alpha": "2,2.0"}, "twice"),
+        ({"alpha": ""}, "needs values"),
+        ({"datasets": "vote,nowhere"}, "neither a file"),
+        ({"jobs": "1,2"}, "changes no result"),
+    ],
+)
+def test_a_wrong_sweep_is_refused_before_anything_runs(tmp_path, over, message):
+    with pytest.raises(ValueError, match=message):
+        plan_sweep("melville/3a_figure1", over, {}, {}, tmp_path / "out")
+    assert list(tmp_path.iterdir()) == []

@@ -2,9 +2,10 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from afa_lib.companion.plots import plot_curves, plot_shares
-from afa_lib.companion.style import style_of, styles_of
+from afa_lib.companion.plots import plot_curves, plot_intervals, plot_shares
+from afa_lib.companion.style import in_points, style_of, styles_of
 
 
 def test_curves_have_a_panel_a_set_a_style_a_policy_and_a_95_percent_band():
@@ -57,9 +58,20 @@ def test_tidy_results_are_averaged_within_each_panel_of_a_grid():
         for fold in range(3)
     ]
     columns = ["dataset", "policy", "repeat", "fold", "spend", "metric", "value", "ties"]
-    figure = plot_curves(pd.DataFrame(rows, columns=columns), by="ties", titles={"random": "by lot"})
+    figure = plot_curves(pd.DataFrame(rows, columns=columns), titles={"random": "by lot"})
     panels = sorted(figure.axes, key=lambda axes: axes.get_subplotspec().num1)
     assert [a.get_title() for a in panels] == ["iris, first", "iris, by lot", "vote, first", "vote, by lot"]
     assert np.allclose([axes.lines[0].get_ydata()[0] for axes in panels], [0.3, 0.7, 0.3, 0.7])
     assert panels[0].get_ylim() == panels[1].get_ylim() and panels[0].get_ylabel() == "Test error"
-    assert "not a test" in figure.legends[0].get_title().get_text()
+    assert "95% intervals" in figure.legends[0].get_title().get_text()
+
+
+def test_intervals_get_a_line_each_and_are_never_drawn_over_one_another():
+    table = pd.DataFrame({"policy": "rsfl", "alpha": [2, 5], "lead": [1, -2], "low": [0, -3], "high": [4, 1]})
+    [axes] = plot_intervals(table, rows=["policy", "alpha"]).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["RSFL, alpha = 2", "RSFL, alpha = 5"]
+    assert [line[:, 0].tolist() for line in axes.collections[0].get_segments()] == [[0, 4], [-3, 1]]
+    with pytest.raises(ValueError, match="name a further column"):
+        plot_intervals(table)
+    assert in_points(table.iloc[1]) == "−2.0 points (95% interval −3.0 to 1.0)"
+    assert in_points(table.assign(low=np.nan, high=np.nan).iloc[0]) == "1.0 points"

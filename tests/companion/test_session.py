@@ -34,21 +34,36 @@ def test_papermills_text_is_parsed_and_the_first_output_names_the_profile(start,
     assert capsys.readouterr().out.startswith("Profile: smoke")
 
 
-def test_a_parameter_that_papermill_only_warns_about_is_refused(start):
+def test_a_misspelt_parameter_that_papermill_only_warns_about_is_refused(start):
     with pytest.raises(ValueError, match="unknown parameter 'alpha' .did you mean alphas"):
-        start(In=["", CELL, "# Parameters\nalpha = 3\n"])
+        start(alpha=3)
 
 
-def test_an_added_parameter_is_parsed_and_stamped(start):
-    run, namespace = start(In=["", f"{CELL}mine = [0]", "# Parameters\nmine = '[3]'\n"], mine="[3]")
-    assert namespace["mine"] == [3] and run.tweaked == {"mine": [3]}
-    run, _ = start(In=["", CELL, "start()", f"{CELL}mine = str(7)"], mine="7")  # a second Run All
-    assert run.tweaked == {"mine": "7"}
+def test_an_added_parameter_is_a_tweak_but_what_a_run_left_behind_is_not(start):
+    run, _ = start(In=[""], mine=[3], pd=pd)
+    assert run.tweaked == {"mine": [3]}
+    again, _ = start(run=run, mine=[4], alpha=3, results="of the last Run All")
+    assert again.tweaked == {"mine": [4]}
 
 
 def test_a_copy_from_before_a_parameter_was_added_is_no_tweak(start):
-    run, _ = start(In=["", CELL.replace("[1]", "[1.0]")], alphas=[1.0], newer="a variable of its own")
+    run, _ = start(alphas=[1.0])
     assert run.tweaked == {} and not run.under_afa
+
+
+def test_a_conclusion_is_shown_only_beside_the_published_result_and_must_fit_it(start, monkeypatch):
+    shown = []
+    monkeypatch.setattr(session, "say", shown.append)
+    for given in [
+        {"profile": "paper"},
+        {},
+        {"profile": "paper", "seed": 1},
+        {"profile": "paper", "alphas": [2]},
+    ]:
+        start(**given)[0].conclude(lambda: "It wins.")
+    assert [text == "It wins." for text in shown] == [True, False, False, False]
+    with pytest.raises(ValueError, match="no longer bears out"):
+        start(profile="paper")[0].conclude("It wins.", given=lambda: [True, False])
 
 
 def test_a_global_that_is_no_parameter_is_left_alone(start):

@@ -18,7 +18,7 @@ from afa_lib import (
 from afa_lib.experiments.acquisition import schedule_for, simulate, source_table, starting_table
 from afa_lib.experiments.folds import stratified_folds
 from afa_lib.experiments.selections import watch_selections
-from afa_lib.experiments.variations import compare_over_prices, gains_by_price_list, random_prices
+from afa_lib.experiments.variations import compare_at_random_prices
 from afa_lib.melville.learners import Learner
 from afa_lib.own_data.sources import dataset_from
 
@@ -70,13 +70,13 @@ def test_refits_are_counted():
 
 
 def test_price_lists_differ_but_share_an_axis():
-    results = compare_over_prices(
-        LYMPH, ["random", "cheapest_first"], price_lists=2, first_folds=2, steps=3, cache=False
+    options = {"repeats": 2, "first_folds": 1, "batch_size": 100}
+    first, second = (
+        t.arguments[1].prices for t in compare_at_random_prices.trials(LYMPH, "random", **options)
     )
-    assert set(results.spend) == {0, 10, 20, 30}
-    assert not random_prices(LYMPH, 0, 0).equals(random_prices(LYMPH, 0, 1))
-    means = results[results.repeat == 1].groupby("policy").value.mean()
-    assert gains_by_price_list(results).gain.iloc[1] == pytest.approx(means.cheapest_first - means.random)
+    assert (first != second).any() and (first.min(), first.max()) == (1, 10)
+    spends = compare_at_random_prices(LYMPH, "random", **options).groupby("repeat").spend.agg(list)
+    assert spends.tolist() == [[0, 100, 200, 300, 400]] * 2
 
 
 @pytest.mark.parametrize(
@@ -86,11 +86,6 @@ def test_the_batch_and_the_start_leave_the_total_spend_alone(change):
     results = compare_acquisition(LYMPH, "random", first_folds=1, **change)
     assert results.spend.max() == 400
     assert results.spend[1] == change.get("batch_size", 10 * change.get("batch_factor", 1))
-
-
-def test_another_batch_size_keeps_the_axis_of_unequal_prices():
-    results = compare_over_prices(LYMPH, ["random"], price_lists=2, first_folds=1, batch_size=100)
-    assert set(results.spend) == {0, 100, 200, 300, 400}
 
 
 def test_a_paper_set_keeps_its_share_known_when_cut_and_a_namesake_gets_nothing_of_it():

@@ -62,16 +62,16 @@ def test_cuts_from_bought_values_are_those_of_a_real_learner_which_no_unbought_c
 
 
 @pytest.mark.parametrize(
-    ("discretise", "sizes"), [("bought", [2] * 9), ("whole", [3, 1, 2, 2, 1, 2, 3, 1, 1])]
+    ("options", "sizes"), [({}, [2] * 9), ({"discretise": "whole"}, [3, 1, 2, 2, 1, 2, 3, 1, 1])]
 )
-def test_what_the_domain_sizes_give_away_before_any_purchase(discretise, sizes):
+def test_what_the_domain_sizes_give_away_before_any_purchase(options, sizes):
     seen = []
 
     def spy(state):
         seen.append(state.posterior.sizes.tolist())
         return state.probes[0]
 
-    compare_budgeted(load_dataset("glass2"), [spy], budgets=[1], discretise=discretise, **ONCE)
+    compare_budgeted(load_dataset("glass2"), [spy], budgets=[1], **options, **ONCE)
     assert seen == [sizes] * 2
 
 
@@ -104,7 +104,9 @@ def test_one_label_means_one_setting():
 
 
 def test_the_control_spreads_its_money_evenly_over_the_features_that_vary():
-    results = compare_budgeted(load_dataset("glass2"), "least_seen", budgets=[20], shares=True, **ONCE)
+    results = compare_budgeted(
+        load_dataset("glass2"), "least_seen", budgets=[20], discretise="whole", shares=True, **ONCE
+    )
     assert spending(results).share.tolist() == pytest.approx([0.2, 0, 0.2, 0.2, 0, 0.2, 0.2, 0, 0])
 
 
@@ -145,7 +147,9 @@ def test_shares_and_shuffled_columns():
 
 def test_cutting_on_all_rows_flatters_all_data_on_glass():
     glass, options = load_dataset("glass2"), {"repeats": 2, "cache": False}
-    whole, honest = (compare_budgeted(glass, "all_data", discretise=d, **options) for d in (None, "per_fold"))
+    whole, honest = (
+        compare_budgeted(glass, "all_data", discretise=d, **options) for d in ("whole", "per_fold")
+    )
     assert whole.value.mean() < honest.value.mean()
 
 

@@ -192,7 +192,7 @@ def test_a_worker_ends_with_its_parent_even_if_getppid_never_changes():
 
 
 def test_a_result_from_a_worker_with_other_code_is_not_kept(run, fold_cache, monkeypatch):
-    monkeypatch.setattr("afa_lib.experiments.cache_keys._NUMERIC", ["pandas"])
+    monkeypatch.setattr("afa_lib.experiments.runs.source_digest", lambda: "another version")
     with pytest.warns(UserWarning, match="other versions"):
         assert run(jobs=2)[0] == EXPECTED
     assert not fold_cache.exists()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from afa_lib.experiments.statistics import cost_to_reach, paired_by_spend, paired_test, summarise
+from afa_lib.experiments.statistics import cost_to_reach, paired_test, summarise
 
 VALUES = np.random.default_rng(0).random((2, 3, 5, 4))  # policy, repeat, fold, spend
 
@@ -41,7 +41,7 @@ def test_paired_test_agrees_with_scipy_and_with_nadeau_and_bengio_whatever_the_r
 
 def test_each_spend_is_tested_alone():
     expected = stats.ttest_rel(*VALUES.reshape(2, 15, 4)).pvalue
-    assert np.allclose(paired_by_spend(tidy(VALUES), "new", "old")["p"], expected)
+    assert np.allclose(paired_test(tidy(VALUES), "new", "old", each_spend=True)["p"], expected)
 
 
 def test_only_what_both_policies_reached_is_compared():
