@@ -28,10 +28,10 @@ CLASSIFIERS = [
 ]
 ESTIMATORS = [
     C45Classifier(),
-    BoundedActiveClassifier(),
+    BoundedActiveClassifier(2),
     BudgetedLearner(),
     MDLDiscretizer(),
-    PartialDataClassifier(n_estimators=4),
+    PartialDataClassifier(n_estimators=1),
 ]
 
 

@@ -1,6 +1,7 @@
 """Three ways to learn what naive Bayes misses, which is how features go together within a class.
 
 Each starts from a fitted :class:`ShrunkBayes`, and falls back on it where few cells are known together.
+What a model needs for a new row is the arrays that its ``SAVED`` names, and none holds a training row.
 """
 
 import numpy as np
@@ -8,64 +9,65 @@ from scipy import sparse
 from scipy.special import logsumexp, softmax
 from sklearn.tree import ExtraTreeClassifier
 
-from afa_lib.beyond.shrunk_bayes import LEAST_VARIANCE, TIES, Distributions, ShrunkBayes
+from afa_lib.beyond.shrunk_bayes import LEAST_VARIANCE, STRENGTHS, Distributions, ShrunkBayes
 
 
 class LatentMixture:
     """Each class as a mixture of naive Bayes components, fitted by EM from several starts at once."""
 
     STARTS, COMPONENTS, STEPS = 5, 4, 10
+    MOST_COUNTS = 50_000  # classes × statistics; a model with more has too few rows to split each class
+    SAVED = ("weights", "log_shares")
 
     def __init__(self, bayes: ShrunkBayes, rng: np.random.Generator) -> None:
         self.bayes, labels, classes = bayes, bayes.labels, len(bayes.class_prior)
-        shape = (self.STARTS, self.COMPONENTS)
         # Each class gets columns of its own, so that one product serves all the classes.
         entries, (rows, width) = bayes.statistics.tocoo(), bayes.statistics.shape
         columns = entries.col + labels[entries.row] * width
         apart = sparse.csr_array((entries.data, (entries.row, columns)), shape=(rows, classes * width))
-        self.memberships = rng.dirichlet(np.full(self.COMPONENTS, 0.3), size=(rows, self.STARTS))
-        for _ in range(self.STEPS):
+        shape = (self.STARTS, self.COMPONENTS) if classes * width <= self.MOST_COUNTS else (1, 1)
+        self.memberships = rng.dirichlet(np.full(shape[1], 0.3), size=(rows, shape[0]))
+        for _ in range(self.STEPS if shape[1] > 1 else 1):
             flat = self.memberships.reshape(rows, -1)
             self.components = self._shrunk((apart.T @ flat).T.reshape(*shape, classes, width))
             sizes = (flat.T @ np.eye(classes)[labels] + 1).reshape(*shape, classes)
             self.log_shares = np.log(sizes / sizes.sum(axis=1, keepdims=True))
-            fits = (apart @ self.components.weights().reshape(flat.shape[1], -1).T).reshape(rows, *shape)
+            self.weights = self.components.weights()
+            fits = (apart @ self.weights.reshape(flat.shape[1], -1).T).reshape(rows, *shape)
             self.memberships = softmax(fits + self.log_shares.transpose(2, 0, 1)[labels], axis=2)
 
     def _shrunk(self, sums: np.ndarray) -> Distributions:
-        """The M step. A component is tied to its class, more strongly for a feature that looks useless."""
+        """The M step. A component is drawn to its class, more strongly for a feature that looks useless."""
         bayes, coding, whole = self.bayes, self.bayes.coding, self.bayes.by_class
         counts, n, first, second = coding.split(sums)
-        ties = (1 + 0.1 * np.exp(np.log(TIES) @ bayes.tie_posterior)) * bayes.ties[0] / TIES[0]
-        tie = ties[coding.nominal][coding.owners]
+        strengths = (
+            (1 + 0.1 * np.exp(np.log(STRENGTHS) @ bayes.strength_posterior))
+            * bayes.strengths[0]
+            / STRENGTHS[0]
+        )
+        strength = strengths[coding.nominal][coding.owners]
         totals = coding.by_column(counts)[..., coding.owners]
-        probabilities = (counts + tie * whole.probabilities) / (totals + tie)
-        tie = ties[coding.numeric]
-        means = (first + tie * whole.means) / (n + tie)
-        squares = second - 2 * means * first + n * means**2 + tie * (means - whole.means) ** 2
-        variances = (squares + (tie + 2) * whole.variances) / (n + tie + 2)
+        probabilities = (counts + strength * whole.probabilities) / (totals + strength)
+        strength = strengths[coding.numeric]
+        means = (first + strength * whole.means) / (n + strength)
+        squares = second - 2 * means * first + n * means**2 + strength * (means - whole.means) ** 2
+        variances = (squares + (strength + 2) * whole.variances) / (n + strength + 2)
         return Distributions(probabilities, means, np.maximum(variances, LEAST_VARIANCE))
 
-    def log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
+    def log_likelihoods(self, statistics: sparse.csr_array) -> np.ndarray:
         """log P(a row's known cells | class), averaged over the starts."""
-        weights = self.components.weights()
-        fits = self.bayes.coding.statistics(cells) @ weights.reshape(self.log_shares.size, -1).T
+        fits = statistics @ self.weights.reshape(self.log_shares.size, -1).T
         return logsumexp(fits.reshape(-1, *self.log_shares.shape) + self.log_shares, axis=2).mean(axis=1)
 
     def completed(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Some training rows, with each blank drawn given the row's class and its known cells."""
-        coding, labels, start = self.bayes.coding, self.bayes.labels[rows], rng.integers(self.STARTS)
-        probabilities, means, variances = (part[start] for part in self.components)
+        coding, labels, start = self.bayes.coding, self.bayes.labels[rows], rng.integers(len(self.weights))
         parts = (self.memberships[rows, start].cumsum(axis=1)[:, :-1] < rng.random((len(rows), 1))).sum(
             axis=1
         )
-        drawn = np.empty((len(rows), len(coding.seen)))
-        drawn[:, coding.numeric] = rng.normal(means[parts, labels], np.sqrt(variances[parts, labels]))
-        # Every distribution sums to 1, so the k-th of them covers k to k + 1 of one running total.
-        group, columns = (parts * means.shape[1] + labels)[:, None], len(coding.nominal)
-        points = group * columns + np.arange(columns) + rng.random((len(rows), columns))
-        slots = np.searchsorted(probabilities.cumsum(), points) - group * len(coding.owners)
-        drawn[:, coding.nominal] = np.clip(slots, coding.first_slots, coding.first_slots + coding.widths - 1)
+        drawn = Distributions(*(part[start] for part in self.components)).draw(
+            parts * len(self.bayes.class_prior) + labels, coding, rng
+        )
         return np.where(np.isnan(self.bayes.cells[rows]), drawn, self.bayes.cells[rows])
 
 
@@ -73,6 +75,7 @@ class PairwiseDiscriminant:
     """Linear discriminant analysis, with each correlation taken from the rows that know both of its cells."""
 
     MOST_INPUTS = 150  # the most informative slots and scores; the work grows with the cube of their number
+    SAVED = ("columns", "slots", "spread", "centres", "covariance")
 
     def __init__(self, bayes: ShrunkBayes) -> None:
         coding, (probabilities, means, variances) = bayes.coding, bayes.by_class
@@ -100,7 +103,7 @@ class PairwiseDiscriminant:
         self.covariance = (vectors * np.maximum(values, -values.min(initial=-0.3))) @ vectors.T
 
     def _inputs(self, cells: np.ndarray) -> np.ndarray:
-        chosen = cells[:, self.columns]
+        chosen = cells[:, self.columns.astype(int)]
         return np.where((self.slots < 0) | np.isnan(chosen), chosen, chosen == self.slots) / self.spread
 
     def log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
@@ -110,10 +113,10 @@ class PairwiseDiscriminant:
         for row, blanks in enumerate(np.isnan(inputs)):
             alike.setdefault(blanks.tobytes(), []).append(row)
         for rows in alike.values():
-            known = ~np.isnan(inputs[rows[0]])
-            centres = self.centres[:, known].T
-            slopes = np.linalg.solve(self.covariance[known][:, known], centres)
-            scores[rows] = inputs[rows][:, known] @ slopes - 0.5 * (centres * slopes).sum(axis=0)
+            if (known := ~np.isnan(inputs[rows[0]])).any():
+                centres = self.centres[:, known].T
+                slopes = np.linalg.solve(self.covariance[known][:, known], centres)
+                scores[rows] = inputs[rows][:, known] @ slopes - 0.5 * (centres * slopes).sum(axis=0)
         return scores
 
 
@@ -121,10 +124,21 @@ class ImputedForest:
     """Extremely randomised trees, each grown on its own random completion of the table."""
 
     ROWS = (600, 5000)  # a tree's sample: a small table is completed several times over
+    SAVED = (
+        "is_nominal",
+        "class_prior",
+        "importance",
+        "orders",
+        "fillers",
+        "roots",
+        "splits",
+        "thresholds",
+        "votes",
+    )
 
     def __init__(self, mixture: LatentMixture, trees: int, rng: np.random.Generator) -> None:
         bayes, prior = mixture.bayes, mixture.bayes.class_prior
-        self.nominal, self.class_prior = bayes.coding.nominal, prior
+        self.is_nominal, self.class_prior = bayes.coding.is_nominal, prior
         self.importance = bayes.information() + 1e-9
         # Fuller rows are drawn more often, but each class keeps its share.
         weights = np.sqrt(self.fullness(bayes.cells) + 0.02)
@@ -134,29 +148,54 @@ class ImputedForest:
         class_given_slot = (
             prior[:, None] * bayes.by_class.probabilities / (prior @ bayes.by_class.probabilities)
         )
-        self.members = []
-        for _ in range(trees):
+        self.orders, self.fillers = np.empty((trees, len(bayes.pooled))), np.empty((trees, len(bayes.varies)))
+        self.roots, splits, thresholds, votes = np.zeros(trees, dtype=int), list[np.ndarray](), [], []
+        for k in range(trees):
             rows = np.searchsorted(weights.cumsum()[:-1], (np.arange(size) + rng.random()) / size)
             table = mixture.completed(rows, rng)
             # A threshold needs an order of a column's values: here, by a random contrast of the classes.
-            order = rng.standard_normal(len(prior)) @ class_given_slot
-            tree = ExtraTreeClassifier(max_features=0.6, min_samples_leaf=3, random_state=rng.integers(2**31))
-            tree.fit(self._ordered(table, order), bayes.labels[rows], check_input=False)
-            self.members.append((tree, order, table[rng.integers(size)].copy()))
+            self.orders[k] = rng.standard_normal(len(prior)) @ class_given_slot
+            table[:, self.is_nominal] = self.orders[k, table[:, self.is_nominal].astype(int)]
+            self.fillers[k] = table[rng.integers(size, size=table.shape[1]), np.arange(table.shape[1])]
+            model = ExtraTreeClassifier(
+                max_features=0.6, min_samples_leaf=3, random_state=rng.integers(2**31)
+            )
+            tree = model.fit(table.astype(np.float32), bayes.labels[rows], check_input=False).tree_
+            # The trees are laid end to end. A leaf has no column, and the left child follows its parent.
+            self.roots[k] = root = sum(map(len, splits))
+            splits.append(np.column_stack([tree.feature, root + tree.children_right]))
+            thresholds.append(tree.threshold)
+            leaves, labels = np.nonzero(tree.value[:, 0] * (tree.feature < 0)[:, None])
+            counts = np.rint(tree.value[leaves, 0, labels] * tree.n_node_samples[leaves])
+            votes.append(np.column_stack([root + leaves, model.classes_[labels], counts]).astype(int))
+        self.splits, self.thresholds, self.votes = map(np.concatenate, (splits, thresholds, votes))
 
     def fullness(self, cells: np.ndarray) -> np.ndarray:
         """The share of each row that is known, with each feature weighed by its information."""
         return ~np.isnan(cells) @ self.importance / self.importance.sum()
 
-    def _ordered(self, cells: np.ndarray, order: np.ndarray) -> np.ndarray:
-        numbers = cells.astype(np.float32, order="C")
-        numbers[:, self.nominal] = order[cells[:, self.nominal].astype(int)]
-        return numbers
+    def _leaves(self, cells: np.ndarray) -> np.ndarray:
+        """The leaf that each row reaches in each tree. A tree has a value of its own for each blank."""
+        nodes = np.tile(self.roots, (len(cells), 1))
+        rows, trees = np.nonzero(self.splits[nodes, 0] >= 0)
+        while len(rows):
+            at = nodes[rows, trees]
+            columns, right = self.splits[at].T
+            values = cells[rows, columns]
+            slots = self.is_nominal[columns] & ~np.isnan(values)
+            values[slots] = self.orders[trees[slots], values[slots].astype(int)]
+            values = np.where(np.isnan(values), self.fillers[trees, columns], values).astype(np.float32)
+            # Always onward, so that not even a damaged file can make a loop.
+            nodes[rows, trees] = at = np.maximum(at + 1, right * (values > self.thresholds[at]))
+            rows, trees = rows[inner := self.splits[at, 0] >= 0], trees[inner]
+        return nodes
 
     def log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
-        """The log of the trees' vote over the class prior. Each tree fills blanks from one training row."""
-        votes, blank = np.zeros((len(cells), len(self.class_prior))), np.isnan(cells)
-        for tree, order, donor in self.members:
-            filled = self._ordered(np.where(blank, donor, cells), order)
-            votes[:, tree.classes_] += tree.predict_proba(filled, check_input=False)
-        return np.log((votes / len(self.members) + 0.002) / self.class_prior + 0.02)
+        """The log of the trees' vote over the class prior."""
+        leaves, labels, counts = self.votes.T
+        shape = len(self.splits), len(self.class_prior)
+        shares = sparse.csr_array(
+            (counts / np.bincount(leaves, counts)[leaves], (leaves, labels)), shape=shape
+        )
+        votes = sum(shares[reached].toarray() for reached in self._leaves(cells).T)
+        return np.log((votes / len(self.roots) + 0.002) / self.class_prior + 0.02)

@@ -1,54 +1,50 @@
-"""Classifiers for tables that are mostly blank. notebooks/beyond/9a_learner_first shows why they matter."""
+"""Classifiers for tables that are mostly blank. notebooks/beyond/6_recommended_cells shows their worth."""
 
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
-from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from afa_lib.beyond.dependence import ImputedForest, LatentMixture, PairwiseDiscriminant
+from afa_lib.beyond.blend import Blend
 from afa_lib.beyond.shrunk_bayes import ShrunkBayes
-from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame
+from afa_lib.datasets.encoding import Schema, as_frame, encode_labels, estimator_frame
+from afa_lib.datasets.habits import PLAIN, Habits
 from afa_lib.datasets.prices import checked_count
-
-# The weights of the mixture, the discriminant and the forest. Their sum is below 1, which tempers the result.
-BLEND = (0.2, 0.15, 0.55)
-ALONE = 0.7  # the weight of the mixture on its own, which is overconfident at 1
+from afa_lib.kapoor import storage
+from afa_lib.kapoor.losses import checked_loss_matrix
 
 
 class _SkippingBlanks(ClassifierMixin, BaseEstimator):
-    """What the two classifiers share: a :class:`ShrunkBayes` of the labelled rows, and Bayes' rule."""
+    """What the two classifiers share: reading a table as codes, and Bayes' rule."""
 
     takes_frames = True  # which spares Algorithm 1 a trial fit to find that out
+    model_: ShrunkBayes | Blend
 
-    def _fit_bayes(self, X: Any, y: Any, tie: float | None = None) -> None:
+    def _read(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+        """The labelled rows' codes and labels, which columns are nominal, and the number of classes."""
         frame = estimator_frame(self, X, reset=True)
         self.classes_, labels = encode_labels(y, len(frame))
         self.schema_ = Schema.of(frame)
-        codes, labelled = self.schema_.encode(frame), labels >= 0
-        self.bayes_ = ShrunkBayes(
-            codes[labelled], labels[labelled], self.schema_.sizes > 0, len(self.classes_), tie
-        )
-
-    def _log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
-        return self.bayes_.log_likelihoods(cells)
+        codes = self.schema_.encode(frame)
+        return codes[labels >= 0], labels[labels >= 0], self.schema_.sizes > 0, len(self.classes_)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of ``classes_`` for each row, given the cells that the row has."""
         check_is_fitted(self)
         codes = self.schema_.encode(estimator_frame(self, X, reset=False))
-        # A column that never varied in training says nothing, whatever it holds now.
-        cells = np.where(self.bayes_.varies, self.bayes_.coding.recode(codes), np.nan)
-        blocks = np.array_split(cells, 1 + len(cells) // 2000)  # so that memory does not grow with the rows
-        scores = np.vstack([self._log_likelihoods(block) for block in blocks])
-        return softmax(scores + np.log(self.bayes_.class_prior), axis=1)
+        blocks = np.array_split(codes, 1 + len(codes) // 2000)  # so that memory does not grow with the rows
+        return softmax(np.vstack([self.model_.log_joint(block) for block in blocks]), axis=1)
+
+    def _answers(self, probabilities: np.ndarray) -> np.ndarray:
+        return probabilities.argmax(axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        answers = self._answers(self.predict_proba(X))
+        return self.classes_[answers]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -59,23 +55,27 @@ class _SkippingBlanks(ClassifierMixin, BaseEstimator):
 class NaiveBayes(_SkippingBlanks):
     """The baseline: naive Bayes that skips blanks, with each class smoothed toward the pooled column.
 
-    ``tie`` is the weight of the pooled column, in values. None learns one for each feature.
+    ``strength`` is the weight of the pooled column, in values. None learns one for each feature.
     """
 
-    def __init__(self, *, tie: float | None = 1.0) -> None:
-        self.tie = tie
+    def __init__(self, *, strength: float | None = 1.0) -> None:
+        self.strength = strength
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._fit_bayes(X, y, self.tie)
+        self.model_ = ShrunkBayes(*self._read(X, y), self.strength)
         return self
 
 
-class PartialDataClassifier(_SkippingBlanks):
+class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
     """A classifier for training tables that are mostly blank, with nominal and numeric columns.
 
     It starts from naive Bayes, shrinking each feature as far as the data suggest. Where cells are known in
     the same rows, three models add how features go together: a mixture within each class, a linear
     discriminant, and ``n_estimators`` trees on random completions of the table. Their log odds are blended.
+
+    With ``calibrate`` the probabilities are tempered by cross-validation, which takes about four times as
+    long and never changes the likeliest class. Entry [i, j] of ``loss_matrix`` is the penalty for answering
+    class i when the truth is j, and ``predict`` gives the answer of least expected penalty.
 
     Category, text and boolean columns are nominal. A blank (NaN) is taken to say nothing about the class, in
     training and in a new row. Rows without a label are left out. docs/benchmark.md gives the method and its
@@ -84,7 +84,18 @@ class PartialDataClassifier(_SkippingBlanks):
         probabilities = PartialDataClassifier().fit(sparse_X, y).predict_proba(new_X)  # rows × classes
     """
 
-    def __init__(self, *, n_estimators: int = 32, random_state: Any = 0) -> None:
+    model_: Blend
+
+    def __init__(
+        self,
+        *,
+        loss_matrix: Any = None,
+        calibrate: bool = True,
+        n_estimators: int = 32,
+        random_state: Any = 0,
+    ) -> None:
+        self.loss_matrix = loss_matrix
+        self.calibrate = calibrate
         self.n_estimators = n_estimators
         self.random_state = random_state
 
@@ -93,15 +104,63 @@ class PartialDataClassifier(_SkippingBlanks):
         rng = np.random.default_rng(
             seed if isinstance(seed, np.random.Generator) else check_random_state(seed).randint(2**31 - 1)
         )
-        self._fit_bayes(X, y)
-        self.mixture_ = LatentMixture(self.bayes_, rng)
-        self.discriminant_ = PairwiseDiscriminant(self.bayes_)
-        with config_context(skip_parameter_validation=True):  # it takes longer than a small tree
-            self.forest_ = ImputedForest(self.mixture_, trees, rng)
+        codes, labels, is_nominal, classes = self._read(X, y)
+        self.penalties_ = checked_loss_matrix(self.loss_matrix, self.classes_.tolist())
+        self.model_ = Blend(codes, labels, is_nominal, classes, trees, rng)
+        if self.calibrate:
+            self.model_.calibrate(codes, labels, rng)
         return self
 
-    def _log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
-        scores = [model.log_likelihoods(cells) for model in (self.mixture_, self.discriminant_, self.forest_)]
-        # The trees can only guess at a blank, so an emptier row leans on the mixture, which sums over it.
-        fullness = self.forest_.fullness(cells)[:, None]
-        return fullness * np.tensordot(BLEND, scores, axes=1) + (1 - fullness) * ALONE * scores[0]
+    def _answers(self, probabilities: np.ndarray) -> np.ndarray:
+        return (probabilities @ (self.penalties_.max() - self.penalties_).T).argmax(axis=1)
+
+    def progress(self, X: Any, available: Any = None) -> pd.DataFrame:
+        """``label, probability, next_test`` by row, as for the bounded classifier. It waits for no test."""
+        answers = self._answers(probabilities := self.predict_proba(X))
+        stated = probabilities[np.arange(len(answers)), answers]
+        columns = {"label": self.classes_[answers], "probability": stated, "next_test": None}
+        return pd.DataFrame(columns, as_frame(X).index)
+
+    def __str__(self) -> str:
+        if not hasattr(self, "model_"):
+            return repr(self)
+        ranked = sorted(zip(self.model_.forest.importance, map(str, self.schema_.columns), strict=False))
+        names = ", ".join(name for _, name in ranked[::-1][:10])
+        return f"The classifier uses every test that a case has. From the most telling down: {names}."
+
+    def to_json(self) -> str:
+        check_is_fitted(self)
+        schema = self.schema_
+        features = [
+            {"name": name, "values": values, "blank": name in schema.blank}
+            | {"habits": schema.habits.get(name, PLAIN).to_json()}
+            for name, values in zip(schema.columns, schema.domains, strict=True)
+        ]
+        content = {"classes": self.classes_, "loss_matrix": self.penalties_, "features": features}
+        return storage.dumps("partial-data", content | {"model": self.model_.to_json()}, indent=None)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        with storage.loads("partial-data", text) as saved:
+            features = {storage.name_from_json(entry["name"]): entry for entry in saved["features"]}
+            model = cls(loss_matrix=saved["loss_matrix"])
+            model.schema_ = Schema(
+                tuple(features),
+                tuple(storage.name_from_json(entry["values"]) for entry in features.values()),
+                {name: Habits.from_json(entry["habits"]) for name, entry in features.items()},
+                frozenset(name for name, entry in features.items() if entry["blank"]),
+            )
+            model.classes_, model.model_ = (
+                pd.Series(saved["classes"]).to_numpy(),
+                Blend.from_json(saved["model"]),
+            )
+            model.penalties_ = checked_loss_matrix(model.loss_matrix, saved["classes"])
+            # A trial row records the features' names, and shows whether the saved arrays fit together.
+            estimator_frame(
+                model, model.schema_.decode(trial := np.zeros((1, len(features))) * np.nan), reset=True
+            )
+            try:
+                model._answers(model.model_.log_joint(np.nan_to_num(trial)))
+            except ValueError as error:
+                raise TypeError(error) from None
+            return model

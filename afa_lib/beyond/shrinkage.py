@@ -1,8 +1,9 @@
 """The model named "shrunk": what a handful of bought values say, when each class borrows from the others.
 
 The paper starts every class from a uniform Dirichlet of its own. Then a class with no values differs from one
-with three, and that passes for evidence. Here a class starts from the pooled column, to which it is *tied*,
-and a numeric column's intervals share one bell curve. notebooks/beyond/7_recommended_probes explains it.
+with three, and that passes for evidence. Here a class starts from the pooled column, as a prior of some
+*strength*, and a numeric column's intervals share one bell curve.
+notebooks/beyond/7_recommended_probes explains it.
 """
 
 from functools import lru_cache
@@ -17,8 +18,8 @@ from afa_lib.kapoor.policies import Model
 from afa_lib.kapoor.posterior import Posterior
 
 # These constants were chosen on the benchmark's dev sets.
-TIES = np.array([0.3, 1, 3, 10, 40])  # the pooled column's weight, in values, for a feature with two values
-TIE_PRIOR = np.array([0.05, 0.15, 0.25, 0.25, 0.3])
+STRENGTHS = np.array([0.3, 1, 3, 10, 40])  # the pooled column's weight, in values, for a binary feature
+STRENGTH_PRIOR = np.array([0.05, 0.15, 0.25, 0.25, 0.3])
 POOLED_PER_CLASS = 8  # no class counts for more values than this in the pooled column
 BELL_WEIGHT = 30  # values; past this many, a numeric column's own counts outweigh its bell curve
 MOST_PARTIAL_CASES = 200_000  # the weakest features are left out of a search that would be larger
@@ -47,7 +48,7 @@ def _belief(parameters: bytes, class_prior: bytes, is_numeric: bool) -> Belief:
     pooled = (POOLED_PER_CLASS / (n + POOLED_PER_CLASS)) @ counts + 1 / size
     pooled /= pooled.sum()
     evidence, tables = (_ordered if is_numeric and size > 2 else _unordered)(counts, n, pooled)
-    chances = TIE_PRIOR * np.exp(evidence - evidence.max())
+    chances = STRENGTH_PRIOR * np.exp(evidence - evidence.max())
     chances /= chances.sum()
     table = np.tensordot(chances, tables, axes=1) if n.any() else tables[0]
     overall = prior @ table
@@ -55,13 +56,13 @@ def _belief(parameters: bytes, class_prior: bytes, is_numeric: bool) -> Belief:
 
 
 def _unordered(counts: np.ndarray, n: np.ndarray, pooled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each tie, the log marginal likelihood of the counts, and the table P(value | class)."""
+    """For each strength, the log marginal likelihood of the counts, and the table P(value | class)."""
     freedom = float(((1 - pooled) * np.minimum(4 * len(pooled) * pooled, 1)).sum())
-    ties = TIES * max(1, (freedom + 1) / 2)
-    imaginary = ties[:, None, None] * pooled
+    strengths = STRENGTHS * max(1, (freedom + 1) / 2)
+    imaginary = strengths[:, None, None] * pooled
     evidence = (gammaln(imaginary + counts) - gammaln(imaginary)).sum(axis=(1, 2))
-    evidence += (gammaln(ties[:, None]) - gammaln(ties[:, None] + n)).sum(axis=1)
-    return evidence, (counts + imaginary) / (n + ties[:, None])[..., None]
+    evidence += (gammaln(strengths[:, None]) - gammaln(strengths[:, None] + n)).sum(axis=1)
+    return evidence, (counts + imaginary) / (n + strengths[:, None])[..., None]
 
 
 def _ordered(counts: np.ndarray, n: np.ndarray, pooled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,18 +70,20 @@ def _ordered(counts: np.ndarray, n: np.ndarray, pooled: np.ndarray) -> tuple[np.
     edges = ndtri(np.r_[0, pooled.cumsum()[:-1], 1])
     scores = -np.diff(np.exp(-(edges**2) / 2)) / np.sqrt(2 * np.pi) / pooled  # each interval's mean
     blur = 1 - pooled @ scores**2  # the variance within the intervals
-    ties, sums = TIES[:, None], counts @ scores
-    residual = (counts @ (scores**2 + blur / 2) - sums**2 / (n + ties)).sum(axis=1)
-    prior_squares = 2 * TIES / (1 + TIES)  # two imaginary residuals, since noise and signal sum to 1
+    strengths, sums = STRENGTHS[:, None], counts @ scores
+    residual = (counts @ (scores**2 + blur / 2) - sums**2 / (n + strengths)).sum(axis=1)
+    prior_squares = (
+        2 * STRENGTHS / (1 + STRENGTHS)
+    )  # two imaginary residuals, since noise and signal sum to 1
     noise = (residual + prior_squares) / (n.sum() + 2)
     evidence = (
-        0.5 * np.log(ties / (n + ties)).sum(axis=1)
+        0.5 * np.log(strengths / (n + strengths)).sum(axis=1)
         + np.log(prior_squares)
         - (n.sum() / 2 + 1) * np.log(noise)
     )
-    spread = np.sqrt(noise[:, None] * (1 + 1 / (n + ties)))
-    bells = np.diff(ndtr((edges - (sums / (n + ties))[..., None]) / spread[..., None]))
-    weights = (BELL_WEIGHT + ties)[..., None]
+    spread = np.sqrt(noise[:, None] * (1 + 1 / (n + strengths)))
+    bells = np.diff(ndtr((edges - (sums / (n + strengths))[..., None]) / spread[..., None]))
+    weights = (BELL_WEIGHT + strengths)[..., None]
     tables = (counts + weights * (0.98 * bells + 0.02 * pooled)) / (n[:, None] + weights)
     return evidence, tables
 

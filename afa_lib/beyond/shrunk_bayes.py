@@ -1,8 +1,8 @@
 """Naive Bayes that skips blanks, and learns how far to shrink each feature toward its pooled column.
 
 Within a class, a feature's distribution starts from that of the whole column, with the weight of some
-imaginary values. That weight is the feature's *tie*. A strong tie says that the classes hardly differ, so the
-feature is ignored. notebooks/beyond/9a_learner_first builds this model slowly.
+imaginary values. That weight is the *strength* of the feature's prior. A strong prior says that the classes
+hardly differ, so the feature is ignored. notebooks/beyond/6_recommended_cells builds this model slowly.
 """
 
 from typing import NamedTuple
@@ -12,11 +12,13 @@ from scipy import sparse
 from scipy.special import gammaln, ndtri, softmax
 
 # The constants here and in the modules that build on this one were chosen on the benchmark's dev sets.
-TIES = 2.0 ** np.arange(-2, 9)
-TIE_PRIOR = softmax(np.linspace(1, -1, len(TIES)) + np.log([0.5, 0.5, *[1] * (len(TIES) - 3), 2]))
-TIE_PRIOR_FEATURES = 10  # the features share a prior over ties, which starts with the weight of this many
+STRENGTHS = 2.0 ** np.arange(-2, 9)
+STRENGTH_PRIOR = softmax(
+    np.linspace(1, -1, len(STRENGTHS)) + np.log([0.5, 0.5, *[1] * (len(STRENGTHS) - 3), 2])
+)
+STRENGTH_PRIOR_FEATURES = 10  # the features share a prior over strengths, with the weight of this many
 POOLED_PER_CLASS = 8  # no class counts for more values than this in the pooled column
-VARIANCE_TIE = 15  # values; how strongly a class's variance is tied to the common one
+VARIANCE_STRENGTH = 15  # values; how strongly a class's variance is drawn to the common one
 LEAST_VARIANCE = 0.1  # of a normal score within a class, so that repeated values give no certainty
 
 
@@ -33,6 +35,17 @@ class Distributions(NamedTuple):
         constant = -0.5 * (np.log(variances) + means**2 / variances)
         return np.concatenate([np.log(probabilities), constant, means / variances, -0.5 / variances], axis=-1)
 
+    def draw(self, groups: np.ndarray, coding: "ColumnCoding", rng: np.random.Generator) -> np.ndarray:
+        """A whole row of slots and normal scores from each of ``groups``, which count the distributions."""
+        cells, columns = np.empty((len(groups), len(coding.seen))), len(coding.nominal)
+        means, variances = (part[np.unravel_index(groups, part.shape[:-1])] for part in self[1:])
+        cells[:, coding.numeric] = rng.normal(means, np.sqrt(variances))
+        # Every distribution sums to 1, so the k-th of them covers k to k + 1 of one running total.
+        points = groups[:, None] * columns + np.arange(columns) + rng.random((len(groups), columns))
+        slots = np.searchsorted(self.probabilities.cumsum(), points) - groups[:, None] * len(coding.owners)
+        cells[:, coding.nominal] = np.clip(slots, coding.first_slots, coding.first_slots + coding.widths - 1)
+        return cells
+
 
 class ColumnCoding:
     """The columns as the models see them. It is learned from known cells alone, and from no declared domain.
@@ -42,12 +55,14 @@ class ColumnCoding:
     """
 
     def __init__(self, codes: np.ndarray, is_nominal: np.ndarray) -> None:
+        self.is_nominal = is_nominal
         self.nominal, self.numeric = np.flatnonzero(is_nominal), np.flatnonzero(~is_nominal)
         tallied = [np.unique(column[~np.isnan(column)], return_counts=True) for column in codes.T]
         self.seen = [values for values, _ in tallied]
+        self.counts = [counts for _, counts in tallied]
         self.distinct = np.array([len(values) for values in self.seen])
-        self.commonest = np.array([counts.max(initial=0) for _, counts in tallied])
-        self.scores = {j: _normal_scores(tallied[j][1]) for j in self.numeric if self.distinct[j] > 1}
+        self.commonest = np.array([counts.max(initial=0) for counts in self.counts])
+        self.scores = {j: _normal_scores(self.counts[j]) for j in self.numeric if self.distinct[j] > 1}
         self.widths = self.distinct[self.nominal] + 1
         self.first_slots = np.cumsum(self.widths) - self.widths
         self.owners = np.repeat(np.arange(len(self.nominal)), self.widths)  # each slot's place in `nominal`
@@ -61,6 +76,10 @@ class ColumnCoding:
             places = np.searchsorted(self.seen[j], codes[:, j])
             cells[:, j] = first + np.where(np.isin(codes[:, j], self.seen[j]), places, self.distinct[j])
         return np.where(np.isnan(codes), np.nan, cells)
+
+    def recode_new(self, codes: np.ndarray) -> np.ndarray:
+        """The same for new rows. A column that never varied says nothing, whatever it holds now."""
+        return np.where(self.distinct > 1, self.recode(codes), np.nan)
 
     def statistics(self, cells: np.ndarray) -> sparse.csr_array:
         """For each row, a 1 in each of its slots, then 1, z and z² for each of its normal scores z."""
@@ -89,9 +108,9 @@ def _normal_scores(counts: np.ndarray) -> np.ndarray:
 class ShrunkBayes:
     """The model of one table of codes, whose ``labels`` run from 0 to ``classes`` - 1.
 
-    Nominal columns are Dirichlet-multinomial, and normal scores are Gaussian. ``tie_posterior[t, j]`` is the
-    probability of the t-th of ``TIES`` for feature j, and ``by_class`` averages over it. Given a ``tie``,
-    every feature has that one, as in an ordinary naive Bayes.
+    Nominal columns are Dirichlet-multinomial, and normal scores are Gaussian. ``strength_posterior[t, j]`` is
+    the probability of the t-th of ``STRENGTHS`` for feature j, and ``by_class`` averages over it. Given a
+    ``strength``, every feature has that one, as in an ordinary naive Bayes.
     """
 
     def __init__(
@@ -100,7 +119,7 @@ class ShrunkBayes:
         labels: np.ndarray,
         is_nominal: np.ndarray,
         classes: int,
-        tie: float | None = None,
+        strength: float | None = None,
     ) -> None:
         self.coding = coding = ColumnCoding(codes, is_nominal)
         self.labels, self.cells = labels, coding.recode(codes)
@@ -109,59 +128,72 @@ class ShrunkBayes:
         self.class_prior = (members.sum(axis=1) + 0.1) / (len(labels) + 0.1 * classes)
         self.known = members @ ~np.isnan(codes)  # n[class, feature]
         self.varies = coding.distinct > 1
-        # A nominal column has a tie's worth of imaginary values for every two values that it can take.
-        grid = TIES if tie is None else np.array([tie])
-        self.ties = np.outer(grid, np.where(is_nominal, np.maximum(coding.distinct / 2, 1), 1))
+        # A nominal column has one strength of imaginary values for every two values that it can take.
+        grid = STRENGTHS if strength is None else np.array([strength])
+        self.strengths = np.outer(grid, np.where(is_nominal, np.maximum(coding.distinct / 2, 1), 1))
 
         counts, *moments = coding.split(members @ self.statistics)
-        evidence = np.zeros(self.ties.shape)
-        evidence[:, coding.nominal], probabilities = self._nominal(counts)
+        evidence = np.zeros(self.strengths.shape)
+        evidence[:, coding.nominal] = self._nominal(counts)
         evidence[:, coding.numeric], means, variances = self._numeric(*moments)
-        self.tie_posterior = self._posterior(evidence) if tie is None else np.ones(self.ties.shape)
-        posterior = self.tie_posterior[:, None]
+        self.strength_posterior = (
+            self._posterior(evidence) if strength is None else np.ones(self.strengths.shape)
+        )
+        posterior = self.strength_posterior[:, None]
+        own = (posterior / (self.known + self.strengths[:, None])).sum(
+            axis=0
+        )  # the weight of one known value
+        columns = coding.nominal[coding.owners]
         self.by_class = Distributions(
-            (posterior[..., coding.nominal[coding.owners]] * probabilities).sum(axis=0),
+            counts * own[:, columns] + self.pooled * (1 - self.known * own)[:, columns],
             (posterior[..., coding.numeric] * means).sum(axis=0),
             (posterior[..., coding.numeric] * variances).sum(axis=0),
         )
 
-    def _nominal(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each tie: each column's log marginal likelihood, and each class's probabilities."""
+    def _nominal(self, counts: np.ndarray) -> np.ndarray:
+        """For each strength, each column's log marginal likelihood."""
         coding, owners = self.coding, self.coding.owners
-        n, ties = self.known[:, coding.nominal], self.ties[:, None, coding.nominal]
+        n, strengths = self.known[:, coding.nominal], self.strengths[:, None, coding.nominal]
         capped = counts * (POOLED_PER_CLASS / (n + POOLED_PER_CLASS))[:, owners]
         pooled = capped.sum(axis=0) + 0.5 / coding.widths[owners]
         self.pooled = pooled / coding.by_column(pooled)[owners]
-        imaginary = ties[..., owners] * self.pooled
-        evidence = coding.by_column(gammaln(imaginary + counts) - gammaln(imaginary))
-        evidence += gammaln(ties) - gammaln(ties + n)
-        return evidence.sum(axis=1), (counts + imaginary) / (n + ties)[..., owners]
+        labels, slots = np.nonzero(counts)  # with many classes and values, nearly every count is 0
+        imaginary, by_slot = (
+            strengths[:, 0, owners[slots]] * self.pooled[slots],
+            np.zeros((len(strengths), len(owners))),
+        )
+        np.add.at(by_slot.T, slots, (gammaln(imaginary + counts[labels, slots]) - gammaln(imaginary)).T)
+        return coding.by_column(by_slot) + (gammaln(strengths) - gammaln(strengths + n)).sum(axis=1)
 
     def _numeric(self, n: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> tuple[np.ndarray, ...]:
-        """For each tie: each column's log marginal likelihood, and each class's predictive Gaussian.
+        """For each strength: each column's log marginal likelihood, and each class's predictive Gaussian.
 
         This is the one-way random-effects model, with the grand mean and the noise integrated out.
         """
-        ties = self.ties[:, None, self.coding.numeric]
-        averages, weights = sums / np.maximum(n, 1), n * ties / (n + ties)
+        strengths = self.strengths[:, None, self.coding.numeric]
+        averages, weights = sums / np.maximum(n, 1), n * strengths / (n + strengths)
         precision = weights.sum(axis=1, keepdims=True) + 0.5
         grand_mean = (weights * averages).sum(axis=1, keepdims=True) / precision
         within = squares - sums * averages
-        prior_squares = 2 * ties / (1 + ties)  # two imaginary residuals, since noise and signal sum to 1
+        prior_squares = (
+            2 * strengths / (1 + strengths)
+        )  # two imaginary residuals, since noise and signal sum to 1
         residual = (within + weights * averages**2).sum(axis=1, keepdims=True) - precision * grand_mean**2
         noise = (residual + prior_squares) / (n.sum(axis=0) + 2)
-        evidence = 0.5 * np.log(ties / (n + ties)).sum(axis=1, keepdims=True) - 0.5 * np.log(precision)
+        evidence = 0.5 * np.log(strengths / (n + strengths)).sum(axis=1, keepdims=True) - 0.5 * np.log(
+            precision
+        )
         evidence += np.log(prior_squares) - (n.sum(axis=0) / 2 + 1) * np.log(noise)
-        variances = (within + VARIANCE_TIE * noise) / (np.maximum(n - 1, 0) + VARIANCE_TIE)
-        predictive = np.maximum(variances, LEAST_VARIANCE) * (1 + 1 / (n + ties))
-        return evidence[:, 0], (sums + ties * grand_mean) / (n + ties), predictive
+        variances = (within + VARIANCE_STRENGTH * noise) / (np.maximum(n - 1, 0) + VARIANCE_STRENGTH)
+        predictive = np.maximum(variances, LEAST_VARIANCE) * (1 + 1 / (n + strengths))
+        return evidence[:, 0], (sums + strengths * grand_mean) / (n + strengths), predictive
 
     def _posterior(self, evidence: np.ndarray) -> np.ndarray:
         """Empirical Bayes: where most features look useless, one that is barely seen is doubted too."""
-        shared = TIE_PRIOR
+        shared = STRENGTH_PRIOR
         for _ in range(8):
             posterior = softmax(evidence * self.varies + np.log(shared)[:, None], axis=0)
-            shared = posterior[:, self.varies].sum(axis=1) + TIE_PRIOR_FEATURES * TIE_PRIOR
+            shared = posterior[:, self.varies].sum(axis=1) + STRENGTH_PRIOR_FEATURES * STRENGTH_PRIOR
         return posterior
 
     def information(self) -> np.ndarray:
@@ -178,3 +210,7 @@ class ShrunkBayes:
     def log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
         """log P(a row's known cells | class), shaped rows × classes."""
         return self.coding.statistics(cells) @ self.by_class.weights().T
+
+    def log_joint(self, codes: np.ndarray) -> np.ndarray:
+        """log P(class, known cells) for new rows, as codes."""
+        return self.log_likelihoods(self.coding.recode_new(codes)) + np.log(self.class_prior)

@@ -1,24 +1,25 @@
 """The value of a cell to a learner that skips blanks, and the policy named "recommended".
 
-notebooks/beyond/9a_learner_first derives the score and checks it against this file.
+notebooks/beyond/6_recommended_cells derives the score and checks it against this file.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from afa_lib.beyond.shrunk_bayes import TIES, ShrunkBayes
+from afa_lib.beyond.shrunk_bayes import STRENGTHS, ShrunkBayes
 from afa_lib.beyond.tree_sketch import TreeSketch
+from afa_lib.kapoor.losses import checked_loss_matrix
 from afa_lib.melville.state import CellState
 
 NUMERIC_PARAMETERS = 1.5  # a mean, and a variance that is partly shared with the other classes
 
 
-def bayes_of(state: CellState, tie: float | None = None) -> ShrunkBayes:
+def bayes_of(state: CellState, strength: float | None = None) -> ShrunkBayes:
     """The naive Bayes model of the labelled rows, as far as they are known."""
     table, labelled = state.table, state.table.labels >= 0
     return ShrunkBayes(
-        table.codes[labelled], table.labels[labelled], table.schema.sizes > 0, len(table.classes), tie
+        table.codes[labelled], table.labels[labelled], table.schema.sizes > 0, len(table.classes), strength
     )
 
 
@@ -55,22 +56,31 @@ def value_of_information(state: CellState) -> np.ndarray:
 
     For feature j in a row of class c, with n values of that pair known, the score is::
 
-        √(π_c (1 − π_c)) × parameters_j × E[(1 + 1/a) / (n + tie + 1)²] / price
+        √(π_c (1 − π_c) stake_c) × parameters_j × E[(1 + 1/a) / (n + s + 1)²] / price
 
-    The unit is squared nats per unit of price, weighted by the class's share π_c. The expectation is over the
-    feature's tie, which is a values for a number or a binary feature. Fuller rows go first, so that cells get
-    known together.
+    The unit is squared nats per unit of price, weighted by the class's share π_c and, if the learner has a
+    loss matrix, by what missing the class costs. The expectation is over the strength s of the feature's
+    prior, which is a values for a number or a binary feature. Fuller rows go first, so that cells get known
+    together.
     """
     bayes = bayes_of(state)
     information = bayes.information()
     n = known_by_then(state, ~np.isnan(state.table.codes) @ (information + information.mean() + 1e-9))
-    weights = bayes.tie_posterior * (1 + 1 / np.maximum(TIES, 0.5))[:, None]
+    weights = bayes.strength_posterior * (1 + 1 / np.maximum(STRENGTHS, 0.5))[:, None]
     removed = sum(
-        weight[state.features] / (n + ties[state.features] + 1) ** 2
-        for weight, ties in zip(weights, bayes.ties, strict=True)
+        weight[state.features] / (n + strengths[state.features] + 1) ** 2
+        for weight, strengths in zip(weights, bayes.strengths, strict=True)
     )
-    share = bayes.class_prior[state.table.labels[state.rows]]
-    return np.sqrt(share * (1 - share)) * free_parameters(bayes)[state.features] * removed / state.prices
+    stakes = checked_loss_matrix(
+        getattr(state.learner.classifier, "loss_matrix", None), state.table.classes
+    ).sum(axis=0)
+    by_class = np.sqrt(bayes.class_prior * (1 - bayes.class_prior) * stakes / (stakes.mean() or 1))
+    return (
+        by_class[state.table.labels[state.rows]]
+        * free_parameters(bayes)[state.features]
+        * removed
+        / state.prices
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

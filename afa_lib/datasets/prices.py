@@ -51,3 +51,24 @@ def feature_prices(costs: Any, columns: Sequence[Hashable] | pd.Index) -> np.nda
         if not isinstance(price, Real) or not math.isfinite(price) or price < 0:
             raise ValueError(f"the cost of {column!r} must be a finite number of at least 0, not {price}")
     return np.array(costs, dtype=float)
+
+
+def shared_fees(
+    shared_costs: Any, features: Sequence[Hashable], prices: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's group (-1 for none), and the part of its price that the group pays only once."""
+    groups, fees = np.full(len(prices), -1), np.zeros(len(prices))
+    if shared_costs is None:
+        return groups, fees
+    if not isinstance(shared_costs, Mapping) or not all(isinstance(key, tuple) for key in shared_costs):
+        raise ValueError("shared_costs must map a tuple of features to the part of the price that they share")
+    for group, (members, amount) in enumerate(shared_costs.items()):
+        for feature in members:
+            if feature not in features:
+                raise ValueError(f"there is no feature {feature!r}; the features are {list(features)}")
+            if groups[i := features.index(feature)] >= 0:
+                raise ValueError(f"{feature!r} is in more than one group of shared_costs")
+            if not isinstance(amount, Real) or not (float(amount) >= 0 and fits(amount, prices[i])):
+                raise ValueError(f"{feature!r} costs {prices[i]:g}, so it cannot share a cost of {amount!r}")
+            groups[i], fees[i] = group, min(float(amount), prices[i])
+    return groups, fees

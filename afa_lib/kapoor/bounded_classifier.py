@@ -3,10 +3,8 @@
 The search for the best tree (Eq. 2) is in plan.py. notebooks/kapoor/2b_classifier builds both slowly.
 """
 
-import os
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,12 +15,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, marked_cells, numbers_of
 from afa_lib.datasets.habits import habits_of, is_blank, warn_of_unseen
+from afa_lib.datasets.prices import checked_budget, feature_prices, shared_fees
 from afa_lib.kapoor import storage
+from afa_lib.kapoor.calibration import calibrated
 from afa_lib.kapoor.domains import UNKNOWN, UNSEEN, Domain, column_domains, learned_domain
 from afa_lib.kapoor.plan import ANSWER, Node, Plan
+from afa_lib.kapoor.policies import model_for
 from afa_lib.kapoor.posterior import Posterior
-from afa_lib.kapoor.tree import Tree, crowding_free_tests, outline, tree_lines, written_out
-from afa_lib.writing import write_whole
+from afa_lib.kapoor.tree import (
+    MOST_LINES,
+    Tree,
+    crowding_free_tests,
+    legible_tree,
+    outline,
+    tree_lines,
+    written_out,
+)
+from afa_lib.names import DEFAULTS
 
 
 class Decision(NamedTuple):
@@ -48,7 +57,7 @@ def describe_inputs(estimator: Any, posterior: Posterior) -> None:
         estimator.feature_names_in_ = np.array(posterior.features, dtype=object)
 
 
-class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
+class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
     """The decision tree of least expected loss under naive Bayes that never spends over ``budget`` (Eq. 2).
 
     A test whose value is unknown (NaN or "!") costs nothing, and the classifier plans again without it. A
@@ -63,10 +72,13 @@ class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
     shared_costs : {(feature, ...): amount}, a part of these features' prices that a case pays only once.
     lookahead : None searches exactly. A number plans only that many tests ahead, again after each result.
     domains : {feature: its values, or a numeric column's cuts}. Other numeric columns get MDL cuts.
-    calibrate : False makes ``fit`` give the paper's model, whose probabilities are too confident.
+    calibrate : ``fit`` shrinks and tempers the counts, so that a stated probability can be believed. False
+        gives the paper's model, which is too confident.
 
     Reference: Kapoor & Greiner 2005, section 2. Example: ``BoundedActiveClassifier(3).fit(X, y)``
     """
+
+    takes_frames = True  # which spares Algorithm 1 a trial fit to find that out
 
     def __init__(
         self,
@@ -96,41 +108,71 @@ class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
         return hasattr(self, "plan_")
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Count every known cell of the labelled rows: the paper's All Data."""
+        """Learn from every known cell of the labelled rows. Uncalibrated, that is the paper's All Data."""
         X = estimator_frame(self, X, reset=True)
         classes, labels = encode_labels(y, len(X))
         X, labels = X.loc[labels >= 0], labels[labels >= 0]
-        declared, domains = column_domains(X, self.domains), {}
+        declared, domains, numbers = column_domains(X, self.domains), {}, {}
         for (feature, column), habits in zip(X.items(), habits_of(X), strict=True):
-            if isinstance(domain := declared[feature], str):
-                values = numbers_of(column, habits) if domain == "numeric" else column.to_numpy(object)
-                known = ~np.isnan(values) if domain == "numeric" else [not is_blank(v) for v in values]
-                domain = learned_domain(domain, values[known], labels[known], hopeful=False)
+            if (domain := declared[feature]) == "numeric":
+                numbers[feature], domain = numbers_of(column, habits), Domain.between([])
+            elif isinstance(domain, str):
+                values = [value for value in column.to_numpy(object) if not is_blank(value)]
+                domain = learned_domain(domain, values, None, hopeful=False)
             domains[feature] = domain.read_by(habits)
         codes = encode_table(X, domains)
         for row, j in np.argwhere(codes == UNSEEN)[:1]:
             raise ValueError(f"column {X.columns[j]!r} holds {X.iat[row, j]!r}, which domains does not list")
-        prior = np.bincount(labels, minlength=len(classes)) / len(labels)
-        self._plan(Posterior(domains, classes.tolist(), prior).counted(codes, labels))
+
+        def counts_of(rows: np.ndarray) -> tuple[Posterior, np.ndarray]:
+            """The counts of some rows, with the cuts that those suggest, and the codes of all the rows."""
+            cut, recoded = dict(domains), codes.copy()
+            for feature, column in numbers.items():
+                j, known = X.columns.get_loc(feature), rows[~np.isnan(column[rows])]
+                # Shrinkage ignores a useless cut, so a column that MDL leaves whole can be given one.
+                hopeful = self.calibrate and len(np.unique(column[known])) > 1
+                domain = learned_domain("numeric", column[known], labels[known], hopeful=hopeful)
+                cut[feature] = domain.read_by(domains[feature].habits)
+                recoded[:, j] = np.where(
+                    np.isnan(column), UNKNOWN, np.searchsorted(domain.cuts or (), column)
+                )
+            prior = np.bincount(labels[rows], minlength=len(classes)) / len(rows)
+            return Posterior(cut, classes.tolist(), prior).counted(recoded[rows], labels[rows]), recoded
+
+        def plan_from(rows: np.ndarray) -> tuple[Plan, np.ndarray]:
+            counts, recoded = counts_of(rows)
+            return self._plan_of(self._shrunk(counts)), recoded
+
+        self._plan(calibrated(plan_from, labels) if self.calibrate else counts_of(np.arange(len(X)))[0])
         self.classes_ = classes
         return self
 
     @classmethod
     def from_posterior(cls, posterior: Posterior, budget: float = 3, **options: Any) -> Self:
         """The best classifier for given Dirichlets."""
-        classifier = cls(budget, **options)
+        classifier = cls(budget, **{"calibrate": False} | options)
         classifier._plan(posterior)
         describe_inputs(classifier, posterior)
         return classifier
 
-    def _plan(self, posterior: Posterior) -> None:
+    def _shrunk(self, counts: Posterior) -> Posterior:
+        """The default model's beliefs. It is told what the search can reach, and may leave weak tests out."""
+        prices, budget = feature_prices(self.costs, counts.features), checked_budget(self.budget)
+        if isinstance(self.lookahead, int) and self.lookahead > 0:
+            budget = min(budget, self.lookahead * prices.max())
+        own_prices = prices - shared_fees(self.shared_costs, counts.features, prices)[1]
+        return model_for(None, DEFAULTS["model"]).beliefs(counts, own_prices, budget)
+
+    def _plan_of(self, posterior: Posterior) -> Plan:
         options = {name: getattr(self, name) for name in ("loss_matrix", "shared_costs", "lookahead")}
-        self.plan_ = Plan(posterior, self.budget, self.costs, **options)
-        self.posterior_ = posterior
+        return Plan(posterior, self.budget, self.costs, **options)
+
+    def _plan(self, posterior: Posterior) -> None:
+        self.plan_, self.posterior_ = self._plan_of(posterior), posterior
 
     @property
     def expected_loss_(self) -> float:
-        """Eq. 1, as the model itself expects it. It can be far too low: cross-validate instead."""
+        """Eq. 1, as the model itself expects it. It is no estimate of the error: ``assessed`` gives that."""
         check_is_fitted(self)
         return self.plan_.expected_loss()
 
@@ -256,11 +298,17 @@ class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
     def __str__(self) -> str:
         if not self.__sklearn_is_fitted__():
             return repr(self)
-        if not (free := crowding_free_tests(self.plan_)):
-            return self.export_text(max_depth=6)
-        names = ", ".join(str(self.posterior_.features[f]) for f in free)
-        lead = f"The free items ({names}) come first, and set the odds. These are the plans for typical odds."
-        return "\n".join([lead, *tree_lines(outline(self.plan_, 4))])
+        lines = tree_lines(legible_tree(partial(outline, self.plan_)))
+        if len(lines) > MOST_LINES:  # the first test alone has that many results
+            lines[MOST_LINES:] = [f"  ... and {len(lines) - MOST_LINES:,} more lines"]
+        if free := crowding_free_tests(self.plan_):
+            names = ", ".join(str(self.posterior_.features[f]) for f in free)
+            lines.insert(
+                0,
+                f"The free items ({names}) come first, and set the odds. "
+                "These are the plans for typical odds.",
+            )
+        return "\n".join(lines)
 
     def draw(self, *, known: Mapping[Any, Any] | None = None, max_depth: int | None = None) -> Any:
         """The tree as a Matplotlib figure, with the path of ``known`` picked out.
@@ -268,7 +316,7 @@ class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
         Without ``max_depth`` a large tree is cut to fit, and "…" marks where it goes on. Many free tests are
         drawn as one step with the plans for typical cases or, once they are ``known``, left out.
         """
-        from afa_lib.kapoor.drawing import draw_tree, legible_tree  # only drawing needs Matplotlib
+        from afa_lib.kapoor.drawing import draw_tree  # only drawing needs Matplotlib
 
         check_is_fitted(self)
         plan, results = self.plan_, {} if known is None else dict(known.items())
@@ -306,10 +354,3 @@ class BoundedActiveClassifier(ClassifierMixin, BaseEstimator):
                 shared_costs=shared or None,
                 lookahead=saved["lookahead"],
             )
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        write_whole(Path(path), self.to_json().encode())
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        return cls.from_json(Path(path).read_bytes())

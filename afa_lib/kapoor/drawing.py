@@ -1,6 +1,6 @@
 """A bounded active classifier drawn as a tree, from left to right so that names have room."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from matplotlib.colors import to_rgb
@@ -10,7 +10,6 @@ from afa_lib.canvas import PALETTE, Drawing, plain
 from afa_lib.kapoor.posterior import Posterior
 from afa_lib.kapoor.tree import Tree
 
-MOST_LEAVES = 40
 CHARACTER, ROW = 0.072, 0.27  # inches, for 9-point text
 PATH_COLOUR = "#D55E00"
 
@@ -28,17 +27,6 @@ def _caption(tree: Tree) -> str:
     if tree.test is None:
         return f"{_short(tree.label)} {tree.probability:.0%}, spent {tree.spend:g}"
     return _short(tree.test) + ("?" if tree.branches else "? …")
-
-
-def legible_tree(grow: Callable[..., Tree]) -> Tree:
-    """As many levels as fit on a page."""
-    tree = grow(max_depth=1)
-    for depth in range(2, 9):
-        deeper = grow(max_depth=depth)
-        if _leaves(deeper) > MOST_LEAVES:
-            break
-        tree = deeper
-    return tree
 
 
 def draw_tree(root: Tree, posterior: Posterior, budget: float, known: Mapping[Any, Any] | None) -> Figure:

@@ -10,14 +10,16 @@ import pandas as pd
 from afa_lib.kapoor.posterior import Posterior, read_only
 
 
-def checked_loss_matrix(loss_matrix: Any, classes: Sequence[Hashable]) -> np.ndarray:
+def checked_loss_matrix(loss_matrix: Any, classes: Sequence[Hashable] | np.ndarray) -> np.ndarray:
     """The paper's L: entry [i, j] is the penalty for answering class i when the truth is class j.
 
     None is 0/1 loss. A frame is read by its labels, anything else in the order of ``classes``.
     """
     if loss_matrix is None:
         return read_only(1 - np.eye(len(classes)))
-    wanted = f"a row (the answer) and a column (the truth) for each of the classes {list(classes)}"
+    wanted = (
+        f"a row (the answer) and a column (the truth) for each of the classes {pd.Index(classes).tolist()}"
+    )
     try:
         if isinstance(loss_matrix, pd.DataFrame):
             loss_matrix = loss_matrix.reindex(index=list(classes), columns=list(classes))

@@ -4,14 +4,14 @@ Each node plans afresh from what is known there. For an exact search that gives 
 it also covers a test that cannot be done, results in any order, and a limited lookahead.
 """
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from afa_lib.datasets.prices import ROUNDING, checked_budget, feature_prices, fits
+from afa_lib.datasets.prices import ROUNDING, checked_budget, feature_prices, fits, shared_fees
 from afa_lib.jit import sooner
 from afa_lib.kapoor.domains import UNKNOWN
 from afa_lib.kapoor.limits import SEARCH_LIMIT, TREE_LIMIT, TooLargeError, refuse_above, search_size
@@ -55,7 +55,7 @@ class Plan:
         self.budget = checked_budget(budget, "the classifier's budget")
         self.prices = feature_prices(costs, posterior.features)
         self.penalties = checked_loss_matrix(loss_matrix, posterior.classes)
-        self.groups, self.shared = _groups(shared_costs, posterior, self.prices)
+        self.groups, self.shared = shared_fees(shared_costs, posterior.features, self.prices)
         self.lookahead = lookahead
         self.tables = np.ascontiguousarray(posterior.flat_means())
         # A feature that looks the same in every class can change no belief.
@@ -158,6 +158,13 @@ class Plan:
             found[rows] = self.answer(leaf)
         return found
 
+    def tests_done(self, codes: np.ndarray) -> np.ndarray:
+        """True for each cell that its row's path asks for and gets."""
+        asked = np.zeros(codes.shape, dtype=bool)
+        for rows, leaf in self.sort(codes):
+            asked[np.ix_(rows, list({*self.root.untested} - {*leaf.untested}))] = True
+        return asked & (codes >= 0)
+
     def expected_loss(self) -> float:
         """Eq. 1 under the posterior's means, if every test can be done."""
         total, visited, pending = 0.0, 0, [(1.0, self.root)]
@@ -176,22 +183,3 @@ class Plan:
                     "because of many free tests or a deep tree. Use score on held-out rows instead."
                 )
         return total
-
-
-def _groups(shared_costs: Any, posterior: Posterior, prices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's group (-1 for none), and the part of its price that the group pays only once."""
-    groups, shared = np.full(len(prices), -1), np.zeros(len(prices))
-    if shared_costs is None:
-        return groups, shared
-    if not isinstance(shared_costs, Mapping) or not all(isinstance(key, tuple) for key in shared_costs):
-        raise ValueError("shared_costs must map a tuple of features to the part of the price that they share")
-    feature: Hashable
-    for group, (features, amount) in enumerate(shared_costs.items()):
-        for feature in features:
-            i = posterior.position(feature)
-            if groups[i] >= 0:
-                raise ValueError(f"{feature!r} is in more than one group of shared_costs")
-            if not isinstance(amount, Real) or not (float(amount) >= 0 and fits(amount, prices[i])):
-                raise ValueError(f"{feature!r} costs {prices[i]:g}, so it cannot share a cost of {amount!r}")
-            groups[i], shared[i] = group, min(float(amount), prices[i])
-    return groups, shared

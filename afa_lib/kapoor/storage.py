@@ -1,26 +1,40 @@
-"""The parts that the two saved formats have in common. docs/formats.md describes them."""
+"""The parts that the saved formats have in common. docs/formats.md describes them."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
 from afa_lib.datasets.habits import Habits
 from afa_lib.kapoor.domains import Domain, declared_domain
 from afa_lib.kapoor.posterior import Posterior
+from afa_lib.writing import write_whole
 
 VERSION = 1
+
+
+class Saveable:
+    """``save`` and ``load`` for a classifier that has ``to_json`` and ``from_json``."""
+
+    def save(self: Any, path: str | os.PathLike[str]) -> None:
+        write_whole(Path(path), self.to_json().encode())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        return cls.from_json(Path(path).read_bytes())  # type: ignore[attr-defined]
 
 
 def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.number | np.bool_) else str(value)
 
 
-def dumps(kind: str, content: Mapping[str, Any]) -> str:
+def dumps(kind: str, content: Mapping[str, Any], indent: int | None = 1) -> str:
     document = {"format": f"afa-lib/{kind}", "version": VERSION, **content}
-    return json.dumps(document, default=_plain, ensure_ascii=False, allow_nan=False, indent=1)
+    return json.dumps(document, default=_plain, ensure_ascii=False, allow_nan=False, indent=indent)
 
 
 def _refuse(constant: str) -> None:

@@ -1,7 +1,7 @@
 """A bounded active classifier written out by name, for printing and drawing."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from afa_lib.kapoor.plan import ANSWER, Node, Plan
 
 MOST_FREE_PATHS = 4  # with more ways for the free tests to come out, an outline takes them in one step
 TYPICAL_CASES, MOST_PLANS = 60, 6
+MOST_LINES = 50  # of a tree that is printed or drawn unasked
 
 
 class Tree(NamedTuple):
@@ -83,6 +84,19 @@ def outline(plan: Plan, max_depth: int | None) -> Tree:
 
 def _shape(tree: Tree) -> Hashable:
     return (None, tree.label) if tree.test is None else (tree.test, *map(_shape, tree.branches.values()))
+
+
+def legible_tree(grow: Callable[..., Tree]) -> Tree:
+    """As many levels as fit on a page."""
+    tree = grow(max_depth=1)
+    for depth in range(2, 9):
+        if (
+            len(tree_lines(tree)) > MOST_LINES
+            or len(tree_lines(deeper := grow(max_depth=depth))) > MOST_LINES
+        ):
+            break
+        tree = deeper
+    return tree
 
 
 def tree_lines(tree: Tree, lead: str = "", indent: str = "") -> list[str]:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from afa_lib import forecast, load_dataset
-from afa_lib.beyond.rehearsal import cases_of, possible_world
+from afa_lib.beyond.rehearsal import possible_world
 from afa_lib.beyond.shrunk_bayes import ShrunkBayes
 
 HEART = load_dataset("heart")
@@ -46,7 +46,7 @@ def test_made_up_cases_follow_their_world():
     rng, labels = np.random.default_rng(0), np.arange(60) % 3
     bayes = ShrunkBayes(rng.integers(0, 3, (60, 2)).astype(float), labels, np.array([True, True]), 3)
     world = possible_world(bayes, rng)
-    slots = pd.Series(cases_of(world, bayes, np.full(20_000, 2), rng).ravel()).value_counts() / 20_000
+    slots = pd.Series(world.draw(np.full(20_000, 2), bayes.coding, rng).ravel()).value_counts() / 20_000
     assert slots.reindex(range(world.probabilities.shape[1]), fill_value=0).tolist() == pytest.approx(
         world.probabilities[2].tolist(), abs=0.015
     )

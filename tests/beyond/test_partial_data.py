@@ -1,15 +1,17 @@
 import itertools
+import json
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from scipy.special import softmax
+from sklearn.tree import ExtraTreeClassifier
 
 from afa_lib import PartialDataClassifier, load_dataset
 from afa_lib.beyond.dependence import LatentMixture
 from afa_lib.beyond.partial_data import NaiveBayes
-from afa_lib.beyond.shrunk_bayes import TIES, ShrunkBayes
+from afa_lib.beyond.shrunk_bayes import STRENGTHS, ShrunkBayes
 
 
 def blanked(X, known, seed=0):
@@ -18,27 +20,29 @@ def blanked(X, known, seed=0):
 
 def test_naive_bayes_agrees_with_a_hand_calculation():
     X = pd.DataFrame({"cough": ["yes", "yes", "no", None, "no", None]})
-    model = NaiveBayes(tie=2).fit(X, ["ill", "ill", "well", "well", "well", "ill"])
+    model = NaiveBayes(strength=2).fit(X, ["ill", "ill", "well", "well", "well", "ill"])
     pooled = (2 * 8 / 10 + 0.5 / 3) / (4 * 8 / 10 + 0.5)  # of "yes"; the third slot is for unseen values
     ill, well = (2 + 2 * pooled) / 4, 2 * pooled / 4
     assert model.predict_proba(X)[[0, 3], 0] == pytest.approx([ill / (ill + well), 0.5])
 
 
-def test_the_evidence_for_a_tie_is_the_dirichlet_multinomials():
+def test_the_evidence_for_a_prior_is_the_dirichlet_multinomials():
     counts = np.array([[5, 1, 0], [2, 4, 0]])
     codes = np.repeat([0.0, 1, 0, 1], counts[:, :2].ravel())[:, None]
     bayes = ShrunkBayes(codes, np.repeat([0, 1], 6), np.array([True]), 2)
-    expected = [stats.dirichlet_multinomial.logpmf(counts, tie * bayes.pooled, 6).sum() for tie in TIES]
-    assert softmax(bayes._nominal(counts)[0][:, 0]) == pytest.approx(softmax(expected))
+    expected = [
+        stats.dirichlet_multinomial.logpmf(counts, strength * bayes.pooled, 6).sum() for strength in STRENGTHS
+    ]
+    assert softmax(bayes._nominal(counts)[:, 0]) == pytest.approx(softmax(expected))
 
 
 @pytest.mark.parametrize("nominal", [True, False])
-def test_a_useless_feature_gets_a_strong_tie_and_a_useful_one_a_weak_tie(nominal):
+def test_a_useless_feature_gets_a_strong_prior_and_a_useful_one_a_weak_prior(nominal):
     rng = np.random.default_rng(0)
     labels = np.arange(400) % 4
     codes = rng.normal(size=(400, 2)) + np.outer(labels, [1.5, 0])
     bayes = ShrunkBayes(codes.round() if nominal else codes, labels, np.full(2, nominal), 4)
-    useful, useless = np.exp(np.log(TIES) @ bayes.tie_posterior)
+    useful, useless = np.exp(np.log(STRENGTHS) @ bayes.strength_posterior)
     assert useful < 2 and useless > 20
     assert bayes.information()[0] > 0.3 > 0.02 > bayes.information()[1]
 
@@ -50,8 +54,8 @@ def test_the_mixture_sums_over_a_blank_and_draws_only_blanks():
     mixture = type("OneStart", (LatentMixture,), {"STARTS": 1})(bayes, rng)
     every = bayes.coding.recode(np.array([[1.0, a, b] for a, b in itertools.product(range(3), repeat=2)]))
     partial = bayes.coding.recode(np.array([[1, np.nan, np.nan]]))
-    assert np.exp(mixture.log_likelihoods(every)).sum(axis=0) == pytest.approx(
-        np.exp(mixture.log_likelihoods(partial))[0]
+    assert np.exp(mixture.log_likelihoods(bayes.coding.statistics(every))).sum(axis=0) == pytest.approx(
+        np.exp(mixture.log_likelihoods(bayes.coding.statistics(partial)))[0]
     )
     filled, known = mixture.completed(np.arange(200), rng), ~np.isnan(codes)
     assert (filled[known] == bayes.cells[known]).all()
@@ -111,5 +115,57 @@ def test_awkward_tables_give_probabilities(known, columns):
     probabilities = (
         PartialDataClassifier(n_estimators=2).fit(blanked(X[columns], known), y).predict_proba(X[columns])
     )
-    assert probabilities.shape == (60, 9) and (probabilities > 0).all()
+    assert probabilities.shape == (60, 8) and (probabilities > 0).all()
     assert probabilities.sum(axis=1) == pytest.approx(1)
+
+
+def test_calibration_keeps_the_likeliest_class(heart):
+    data, model = heart
+    plain = PartialDataClassifier(calibrate=False).fit(blanked(data.X[::2], 0.15), data.y[::2])
+    assert (plain.predict(data.X) == model.predict(data.X)).all()
+    assert plain.predict_proba(data.X).max(axis=1).mean() > model.predict_proba(data.X).max(axis=1).mean()
+
+
+def test_the_forest_sends_a_row_where_scikit_learns_trees_do(monkeypatch):
+    grown = []
+    fit = ExtraTreeClassifier.fit
+    monkeypatch.setattr(ExtraTreeClassifier, "fit", lambda *a, **k: grown.append(fit(*a, **k)) or grown[-1])
+    iris = load_dataset("iris")
+    blend = PartialDataClassifier(n_estimators=3, calibrate=False).fit(iris.X, iris.y).model_
+    cells = blend.coding.recode(iris.X.to_numpy())
+    votes = np.mean([tree.predict_proba(cells) for tree in grown], axis=0)
+    assert blend.forest.log_likelihoods(cells) == pytest.approx(np.log((votes + 0.002) * 3 + 0.02))
+
+
+@pytest.mark.parametrize("columns", [slice(None), ["cp"], ["age"], ["blank"]], ids=str)
+def test_a_saved_model_gives_the_same_answers(columns, tmp_path):
+    data = load_dataset("heart")
+    X, y = data.X.assign(blank=np.nan).loc[:, columns], data.y.astype(str).mask(data.X.age > 69, "old")
+    model = PartialDataClassifier(n_estimators=2, loss_matrix=[[0, 1, 9], [1, 0, 1], [1, 1, 0]])
+    model.fit(blanked(X, 0.7), y).save(tmp_path / "model.json")
+    copy, cases = PartialDataClassifier.load(tmp_path / "model.json"), blanked(X, 0.8, seed=1)
+    assert (copy.predict_proba(cases) == model.predict_proba(cases)).all()
+    assert copy.progress(cases).equals(model.progress(cases)) and str(copy) == str(model)
+    assert copy.progress(cases).label.tolist() == model.predict(cases).tolist()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda saved: saved["model"].pop("forest"),
+        lambda saved: saved["features"].pop(),
+        lambda saved: saved["model"]["mixture"].update(weights=[1, 2]),
+        lambda saved: saved["model"]["forest"].update(splits=[[0, 0]]),
+    ],
+)
+def test_a_damaged_file_is_named_as_such(heart, damage):
+    damage(saved := json.loads(heart[1].to_json()))
+    with pytest.raises(ValueError, match="damaged"):
+        PartialDataClassifier.from_json(json.dumps(saved))
+
+
+def test_many_classes_by_many_categories_take_about_the_room_of_their_counts():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame({"code": rng.integers(900, size=3000).astype(str)}), np.arange(3000) % 100
+    model = PartialDataClassifier(n_estimators=1, calibrate=False).fit(X, y)
+    assert model.model_.mixture.weights.size <= 100 * 901

@@ -66,20 +66,20 @@ def test_equals_brute_force_and_its_tree_achieves_that_loss_within_budget(seed):
 def test_with_every_test_affordable_it_is_naive_bayes():
     rng = np.random.default_rng(0)
     X, y = rng.integers(3, size=(80, 4)), rng.choice([2, 4, 9], size=80)
-    ours = BoundedActiveClassifier(4).fit(pd.DataFrame(X).astype("category"), y)
+    ours = BoundedActiveClassifier(4, calibrate=False).fit(pd.DataFrame(X).astype("category"), y)
     assert (ours.predict(X) == CategoricalNB().fit(X, y).predict(X)).all()
 
 
 @pytest.fixture(scope="module")
 def vote():
     data = load_dataset("vote")
-    return data, BoundedActiveClassifier(3).fit(data.X, data.y)
+    return data, BoundedActiveClassifier(3, calibrate=False).fit(data.X, data.y)
 
 
 def test_an_unknown_value_is_free_and_gives_the_best_plan_without_that_feature(vote):
     data, classifier = vote
     first = classifier.next_test()
-    without = BoundedActiveClassifier(3).fit(data.X.drop(columns=first), data.y)
+    without = BoundedActiveClassifier(3, calibrate=False).fit(data.X.drop(columns=first), data.y)
     blanked = data.X.assign(**{first: np.nan})
     assert np.allclose(classifier.predict_proba(blanked), without.predict_proba(data.X.drop(columns=first)))
     assert classifier.spend(blanked).max() == 3
@@ -170,7 +170,7 @@ def test_bad_options_name_their_cause(options, message):
 
 def test_it_prints_and_draws_users_text_as_text(tmp_path):
     X = pd.DataFrame({r"$\nonsense$": ["$1 to $2", "<b>"] * 5})
-    classifier = BoundedActiveClassifier(1).fit(X, ["no", "yes"] * 5)
+    classifier = BoundedActiveClassifier(1, calibrate=False).fit(X, ["no", "yes"] * 5)
     assert str(classifier).splitlines() == [
         r"test $\nonsense$",
         "  $1 to $2: answer no (86%, spent 1)",

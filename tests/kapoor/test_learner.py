@@ -115,7 +115,7 @@ def test_start_takes_the_known_cells_free_and_asks_only_for_blanks():
 def test_with_money_for_everything_it_learns_what_all_data_does():
     X, y = table()
     options = {"domains": {"size": [0, 1], "dear": {"cuts": [0]}}}
-    everything = BoundedActiveClassifier(2, **options).fit(X, y)
+    everything = BoundedActiveClassifier(2, calibrate=False, **options).fit(X, y)
     fitted = BudgetedLearner("biased_robin", learning_budget=np.inf, classifier_budget=2, **options).fit(X, y)
     assert (fitted.posterior_.alpha == everything.posterior_.alpha).all()
     assert BudgetedLearner.from_json(fitted.to_json()).ask().feature in ("colour", "size", "word")
