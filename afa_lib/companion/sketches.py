@@ -23,7 +23,7 @@ def canvas(width: float, height: float) -> Figure:
     return Drawing(figsize=(width, height), layout="constrained")
 
 
-def lines(frame: pd.DataFrame, *, xlabel: str, ylabel: str, log: str = "", steps: bool = False) -> Figure:
+def lines(frame: pd.DataFrame, *, xlabel: str, ylabel: str, log: str = "") -> Figure:
     """One line a column, against the index. ``log`` names the logarithmic axes: "x", "y" or "xy"."""
     figure = canvas(7.2 if frame.shape[1] > 1 else 5.6, 3.1)
     axes = figure.subplots()
@@ -31,7 +31,7 @@ def lines(frame: pd.DataFrame, *, xlabel: str, ylabel: str, log: str = "", steps
         style = {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
         style = style if label_of(name) == str(name) else style_of(name)
         (line,) = axes.plot(frame[name].dropna(), label=plain(label_of(name)), markersize=4, linewidth=1.5)
-        line.set(**style, markevery=max(1, len(frame) // 15), drawstyle="steps-post" if steps else "default")
+        line.set(**style, markevery=max(1, len(frame) // 15))
     if pd.api.types.is_integer_dtype(frame.index):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.set(xlabel=plain(xlabel), ylabel=plain(ylabel), **{f"{axis}scale": "log" for axis in log})
