@@ -11,7 +11,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 reproduce: $(INSTALLED)
 	$(BIN)/afa reproduce --profile $(PROFILE) $(ARGS)
 
-# The site, the slides and the PDF, in runs/book/.
+# The site, and then the slides and the PDF, in runs/book/.
 book: $(INSTALLED)-book
 	$(BIN)/python -m docs.book $(ARGS)
 

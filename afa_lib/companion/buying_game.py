@@ -29,12 +29,14 @@ class Game:
 
     def __init__(self, seed: int) -> None:
         self.hidden, self.y = clinic.patients(ROWS, seed)
-        order = np.random.default_rng([seed, 1]).random(self.hidden.shape).argsort(axis=0)
-        self.F = self.hidden.where(order < KNOWN_PER_FEATURE)
+        # Each column's cells in a random order, of which the first few are given.
+        self.order = np.random.default_rng([seed, 1]).random(self.hidden.shape).argsort(axis=0)
+        self.F = self.hidden.where(self.order < KNOWN_PER_FEATURE)
         self.given = self.F.notna()
         self.spent = 0
         self.yours = {0: self._accuracy(self.F)}
         self.rivals = dict(self.yours)
+        self.rivals_cells: list[tuple[int, str]] = []
         self.remark = (
             "Click a price to buy that cell. Grey cells were given, and the ones you buy turn yellow."
         )
@@ -54,6 +56,7 @@ class Game:
             F.loc[row, feature] = self.hidden.loc[row, feature]
             spent += clinic.PRICES[feature]
             self.rivals[spent] = self._accuracy(F)
+            self.rivals_cells.append((int(row), feature))
 
     def offers(self) -> list[tuple[int, str]]:
         """The unknown cells that you can still afford."""

@@ -75,9 +75,13 @@ def next_purchase(policy: Any, ledger: Ledger) -> list[Any]:
     return [f"{news} That is the next test in turn that it can afford." if in_turn else news]
 
 
-def snapshot(policy: Any, purchases: int, seed: int = 0) -> list[Any]:
-    """A policy after its first ``purchases``: what it saw, believes and spent, and what it buys next."""
-    ledger = clinic.shop(policy, BUDGET, classifier_budget=CLASSIFIER_BUDGET, seed=seed, purchases=purchases)
+def ledger_after(policy: Any, purchases: int | None, seed: int = 0) -> Ledger:
+    """The ledger after a policy's first ``purchases``, or after all of them."""
+    return clinic.shop(policy, BUDGET, classifier_budget=CLASSIFIER_BUDGET, seed=seed, purchases=purchases)
+
+
+def last_purchase(ledger: Ledger) -> str:
+    """The latest result, the money left, and how good a classifier the beliefs now give."""
     classifier = BoundedActiveClassifier.from_posterior(
         ledger.posterior, CLASSIFIER_BUDGET, costs=clinic.PRICES
     )
@@ -85,9 +89,12 @@ def snapshot(policy: Any, purchases: int, seed: int = 0) -> list[Any]:
     if ledger.history:
         feature, label, value, _ = ledger.history[-1]
         news = f"Purchase {len(ledger.history)}: {feature} on a {label} patient gave “{value}”."
-    news += f" ${ledger.remaining:g} of ${BUDGET} is left.\n{clinic.report_card(classifier)}"
+    return f"{news} ${ledger.remaining:g} of ${BUDGET} is left.\n{clinic.report_card(classifier)}"
 
-    figure = canvas(8.6, 3.6)
+
+def snapshot(policy: Any, purchases: int, seed: int = 0) -> list[Any]:
+    """A policy after its first ``purchases``: what it saw, believes and spent, and what it buys next."""
+    ledger, figure = ledger_after(policy, purchases, seed), canvas(8.6, 3.6)
     figure.set_layout_engine("none")  # a fixed layout draws in half the time
     grid = figure.add_gridspec(2, len(clinic.PRICES), hspace=0.65, height_ratios=[3, 2], left=0.07, right=0.9)
     for column, (feature, price) in enumerate(clinic.PRICES.items()):
@@ -98,7 +105,7 @@ def snapshot(policy: Any, purchases: int, seed: int = 0) -> list[Any]:
     axes.plot([], [], ":", color="0.3", label="the truth")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.2, borderpad=0)
     _draw_spending(figure.add_subplot(grid[1, :], xlabel="Dollars spent"), ledger)
-    return [news, figure, *next_purchase(policy, ledger)]
+    return [last_purchase(ledger), figure, *next_purchase(policy, ledger)]
 
 
 def policy_stepper(seed: int = 0, **own_policies: Any) -> Panel:
@@ -118,8 +125,7 @@ def policy_stepper(seed: int = 0, **own_policies: Any) -> Panel:
     panel.add_button("Reset", lambda: setattr(slider, "value", 0))
 
     def end_with_the_money(_: Any = None) -> None:
-        policy, seed = policies[menu.value], panel.controls["seed"].value
-        slider.max = len(clinic.shop(policy, BUDGET, classifier_budget=CLASSIFIER_BUDGET, seed=seed).history)
+        slider.max = len(ledger_after(policies[menu.value], None, panel.controls["seed"].value).history)
         step.disabled = slider.value == slider.max
 
     for control in panel.controls.values():

@@ -1,11 +1,13 @@
-"""`make book`: the site, the slides and the PDF."""
+"""`make book`: the site, and then the slides and the PDF."""
 
 import shutil
 import sys
 import tomllib
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
+import joblib
 import typer
 from sphinx.cmd.build import build_main
 
@@ -20,36 +22,55 @@ _MARK = ".nojekyll"  # GitHub Pages needs it to serve _static/, and it shows tha
 def build(
     out: Annotated[Path, typer.Option(help="The folder of the site.")] = ROOT / "runs" / "book",
     repository: Annotated[str | None, typer.Option(help="In place of pyproject.toml's setting.")] = None,
+    pdf: Annotated[bool, typer.Option(help="Also print the book as one PDF.")] = True,
 ) -> None:
     """Build the book. No experiment is rerun, and a warning is an error."""
     if out.exists() and any(out.iterdir()) and not (out / _MARK).exists():
         raise ValueError(f"{out} holds something other than a built book; choose another folder")
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["afa-book"]
     home = Repository.at(settings["repository"] if repository is None else repository)
-    work = out.with_name(f"{out.name}-work")
-    source, site, browser = work / "source", work / "site", printing.chromium()
-    for folder in (source, site, work / "jupyter_execute"):
-        shutil.rmtree(folder, ignore_errors=True)
+    browser = printing.chromium() if pdf else None
 
-    print("Computing the states of the controls", flush=True)
-    states = controls.all_states(work / "states")
-    pages = staging.stage(source, states, home, with_pdf=bool(browser))
-    slides.write_decks(source / staging.EXTRA / "slides")
     print("Building the site", flush=True)
-    options = ["-q", "-W", "-E", "-c", str(HERE), "-d", str(work / "doctrees")]
-    options += ["-D", f"html_extra_path={(source / staging.EXTRA).resolve()}"]
-    if build_main([*options, str(source), str(site)]):
-        raise ValueError("the book has the faults listed above, so the earlier build stays")
-    for unused in [*site.rglob("*.map"), *site.rglob("*.ttf")]:  # every browser takes the woff2 fonts
-        unused.unlink()
-    if browser:
-        printing.write_pdf(site, pages, browser)
-    else:
-        print("There is no PDF, because neither Chromium nor Chrome is on the path.")
-    (site / _MARK).touch()
+    site = _build_site(out.with_name(f"{out.name}-work"), home, with_pdf=bool(browser))
     shutil.rmtree(out, ignore_errors=True)
     site.rename(out)
-    print(f"Open {out / 'index.html'}")
+    print(f"You can open {out / 'index.html'} now.", flush=True)
+
+    slides.write_decks(out / "slides")
+    print("The slides are ready.", flush=True)
+    if browser:
+        printing.write_pdf(out, staging.contents(), browser)
+        print("The PDF is ready.")
+    elif pdf:
+        print("There is no PDF, because neither Chromium nor Chrome is on the path.")
+
+
+def _build_site(work: Path, home: Repository | None, *, with_pdf: bool) -> Path:
+    """Run Sphinx while other processes compute the widgets' states, which ``work`` keeps between builds."""
+    source, site, fresh = work / "source", work / "site", work / "new-states"
+    states = work / f"states-{controls.fingerprint()}"
+    for folder in {source, site, fresh, work / "jupyter_execute", *work.glob("states*")} - {states}:
+        shutil.rmtree(folder, ignore_errors=True)
+    fresh.mkdir(parents=True)
+    missing = [] if states.exists() else controls.LIVE
+    with ProcessPoolExecutor(min(joblib.cpu_count(), 4)) as pool:
+        jobs = [pool.submit(controls.write_states, live, fresh) for live in missing]
+        staging.stage(source, home, with_pdf=with_pdf)
+        options = ["-q", "-W", "-E", "-c", str(HERE), "-d", str(work / "doctrees")]
+        options += ["-D", f"html_extra_path={(source / staging.EXTRA).resolve()}"]
+        has_faults = build_main([*options, str(source), str(site)])
+        for job in jobs:
+            job.result()
+    if missing:
+        fresh.rename(states)
+    if has_faults:
+        raise ValueError("the book has the faults listed above, so the earlier build stays")
+    shutil.copytree(states, site / "states")
+    for unused in [*site.rglob("*.map"), *site.rglob("*.ttf")]:  # every browser takes the woff2 fonts
+        unused.unlink()
+    (site / _MARK).touch()
+    return site
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
-"""A stored notebook as a chapter: set-up folded away, downloads added, and its widgets made to work."""
+"""A stored notebook as a chapter: set-up folded away, downloads added, and its text fitted to the page."""
 
 import html
 import re
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_markdown_cell, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner.catalogue import Notebook
@@ -17,42 +16,37 @@ _NAVIGATION = re.compile(r"^(\[[^\]]*[←→][^\]]*\]\(.*|Next: \[.*)$", re.MULT
 _STORED_CAPTION = "Interactive when run in JupyterLab."
 
 
-def chapter(
-    entry: Notebook,
-    states: Mapping[tuple[str, str], controls.States],
-    repository: Repository | None,
-    extra: Path,
-    linked: Callable[[str], str],
-) -> NotebookNode:
-    """The folder ``extra`` is copied to the site's root. ``linked`` rewrites the links of some text."""
+def chapter(entry: Notebook, repository: Repository | None, linked: Callable[[str], str]) -> NotebookNode:
+    """``linked`` rewrites the links of some text."""
     notebook, root = stored.notebook(entry.name), "../" * (entry.name.count("/") + 1)
+    for cell in notebook.cells:
+        cell.metadata.setdefault("tags", [])
+    scripts = {
+        stored.cell_with(entry.name, live.text).id: f"{root}states/{live.script}"
+        for live in controls.LIVE
+        if live.notebook == entry.name
+    }
+    opening = _opening(notebook.cells)
     cells: list[NotebookNode] = []
     for cell in notebook.cells:
-        tags = cell.metadata.setdefault("tags", [])
+        if "check" in cell.metadata.tags:  # it needs a kernel
+            continue
         if cell.cell_type == "markdown":
             text = _NAVIGATION.sub("", cell.source).replace("<details>", '<details class="solution">')
             cell.source = linked(text)
-        elif "check" in tags:  # it needs a kernel
-            continue
-        elif "parameters" in cells[-1].metadata.tags and len(cells[-1].outputs) == 0:
-            cells[-1].source += f"\n\n{cell.source}"
-            cells[-1].outputs = cell.outputs
-            continue
         else:
             _tidy_code(entry.name, cell, linked)
-        if (entry.name, cell.id) in states:
-            live = controls.as_html(
-                states[entry.name, cell.id], entry.name, cell, extra / "states", f"{root}states"
-            )
-            cell.outputs = [new_output("display_data", {"text/html": live})]
-        elif "widget" in tags:
-            advice = f'To move its controls, <a href="{root}docs/installing.html">run the notebook</a>.'
-            first = cell.outputs[0].data
-            first["text/html"] = first["text/html"].replace(_STORED_CAPTION, f"This is a still. {advice}")
+        if cell.id in scripts:
+            _caption(cell, "This has controls in the web edition.")
+            script = f'<script defer src="{scripts[cell.id]}"></script>'
+            cell.outputs.append(new_output("display_data", {"text/html": script}))
+        elif "widget" in cell.metadata.tags:
+            _caption(cell, "This is a still.")
+            _warn_of_still(cells, root)
         cells += [cell, *_downloads(entry, cell, root)]
+        if opening and cell is opening[-1]:
+            cells += [_ways_to_run(entry.name, repository, root), _folded(opening)]
 
-    title, _, rest = cells[0].source.partition("\n")
-    cells[0].source = f"{title}\n\n{_ways_to_run(entry.name, repository, root)}\n{rest}"
     notebook.cells = [cell for cell in cells if cell.source.strip()]
     notebook.metadata.language_info = {
         "name": "python",
@@ -62,38 +56,77 @@ def chapter(
     return notebook
 
 
+def _opening(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """The parameters and the set-up. If only hidden code leads on to a picture, that code as well."""
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    for position, cell in enumerate(code[2:], start=2):
+        if "hide-input" not in cell.metadata.tags or "widget" in cell.metadata.tags:
+            break
+        if any("image/png" in output.get("data", {}) for output in cell.outputs):
+            return code[: position + 1]
+    return code[:2]
+
+
+def _folded(opening: list[NotebookNode]) -> NotebookNode:
+    """One closed cell that takes over the code of ``opening``, and what that printed."""
+    folded = new_code_cell("\n\n".join(cell.source for cell in opening))
+    prompt = "the code behind this figure" if len(opening) > 2 else "the parameters and imports"
+    folded.metadata.tags = ["hide-cell"]
+    folded.metadata.mystnb = {"code_prompt_show": f"Show {prompt}", "code_prompt_hide": f"Hide {prompt}"}
+    for cell in opening:
+        printed = [output for output in cell.outputs if set(output.get("data", {})) <= {"text/plain"}]
+        folded.outputs += printed
+        cell.outputs = [output for output in cell.outputs if output not in printed]
+        cell.metadata.tags = ["remove-input" if cell.outputs else "remove-cell"]
+    return folded
+
+
 def _tidy_code(name: str, cell: NotebookNode, linked: Callable[[str], str]) -> None:
-    tags, options = cell.metadata.tags, cell.metadata.setdefault("mystnb", {})
-    if "parameters" in tags:
-        tags.append("hide-cell")
-        options |= {"code_prompt_show": "Show the parameters and imports", "code_prompt_hide": "Hide them"}
-    elif "widget" in tags or cell.source.startswith(("# This cell only", "say(", "sketches.")):
-        tags.append("hide-input")
+    if "widget" in cell.metadata.tags or cell.source.startswith(("# This cell only", "say(", "sketches.")):
+        cell.metadata.tags = sorted({*cell.metadata.tags, "hide-input"})
     for data in (output.get("data", {}) for output in cell.outputs):
         if "text/markdown" in data:
             data["text/markdown"] = linked(data["text/markdown"])
         if "image/png" in data:
             data.pop("text/html", None)
-            options["image"] = {"alt": stored.alt_text(name, cell)}
+            cell.metadata.setdefault("mystnb", {})["image"] = {"alt": stored.alt_text(name, cell)}
+
+
+def _caption(widget: NotebookNode, words: str) -> None:
+    for data in (output.get("data", {}) for output in widget.outputs):
+        if "text/html" in data:
+            data["text/html"] = data["text/html"].replace(_STORED_CAPTION, words)
+
+
+def _warn_of_still(before: list[NotebookNode], root: str) -> None:
+    """Say that the controls are elsewhere, ahead of the text that invites the reader to move them."""
+    invitation = next(cell for cell in reversed(before) if cell.cell_type == "markdown")
+    headings = list(re.finditer(r"(?m)^#+ .*$", invitation.source))
+    place = headings[-1].end() if headings else 0
+    notice = (
+        '<p class="notice">The controls of this section need Python. To use them, '
+        f'<a href="{root}docs/installing.html">run the notebook</a>.</p>'
+    )
+    invitation.source = f"{invitation.source[:place]}\n\n{notice}\n\n{invitation.source[place:]}"
 
 
 def _downloads(entry: Notebook, cell: NotebookNode, root: str) -> list[NotebookNode]:
     saved = [name for name in entry.outputs if cell.cell_type == "code" and f'"{name}"' in cell.source]
-    files = [f"{name}{suffix}" for name in saved for suffix in (".csv", ".csv.gz", ".pdf")]
+    files = [f"{name}{suffix}" for name in saved for suffix in (".png", ".pdf", ".csv", ".csv.gz")]
     links = [
         f'<a download href="{root}figures/{file}">{file}</a>' for file in files if (PUBLISHED / file).exists()
     ]
     text = f'<p class="aside downloads">Download: {" · ".join(links)}</p>'
-    return [new_markdown_cell(text, metadata={"tags": []})] if links and ".save_" in cell.source else []
+    return [new_markdown_cell(text)] if links and ".save_" in cell.source else []
 
 
-def _ways_to_run(name: str, repository: Repository | None, root: str) -> str:
+def _ways_to_run(name: str, repository: Repository | None, root: str) -> NotebookNode:
     links = [f'<a download href="{root}originals/{name}.ipynb">Download this notebook</a>']
     if repository:
         links += [
             f'<a href="{html.escape(to)}">{service}</a>' for service, to in repository.launches(name).items()
         ]
-        links[-1] += f' (<a href="{root}docs/class.html#colab">one step first</a>)'
+        links[-1] += f' (<a href="{root}docs/teaching.html#colab">one step first</a>)'
     else:
         links.append(f'<a href="{root}docs/installing.html">How to run it</a>')
-    return f'<p class="aside downloads">{" · ".join(links)}</p>\n'
+    return new_markdown_cell(f'<p class="aside downloads">{" · ".join(links)}</p>')

@@ -4,7 +4,7 @@ project = html_title = "Learning when feature values cost money"
 author = "The afa-lib contributors"
 copyright = "2026"
 
-extensions = ["myst_nb", "docs.book.mathml"]
+extensions = ["myst_nb", "docs.book.mathml", "docs.book.search"]
 exclude_patterns = ["_extra"]
 
 myst_enable_extensions = ["dollarmath"]
@@ -23,7 +23,7 @@ html_theme_options = {
 }
 html_context = {"default_mode": "auto"}
 html_math_renderer = "mathml"
-html_copy_source = False
+html_copy_source = html_use_index = False
 html_static_path = ["static"]
 html_css_files = ["book.css"]
-html_js_files = [("controls.js", {"defer": "defer"})]
+html_js_files = [(name, {"defer": "defer"}) for name in ("controls.js", "playable.js", "book.js")]

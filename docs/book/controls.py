@@ -9,24 +9,21 @@ import contextlib
 import hashlib
 import html
 import io
-import itertools
 import json
+import math
 import re
 import symtable
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import ipywidgets
-import joblib
-from nbformat import NotebookNode
-from PIL import Image
 
-from afa_lib.companion.stepping import BUDGET
+from afa_lib import jit
 from afa_lib.companion.widgets import Panel
 from afa_lib.resources import NOTEBOOKS, PUBLISHED, ROOT
-from docs.book import stored
+from docs.book import playable, stored
 
 ALL = None  # every value that the control has
 States = dict[str, Any]
@@ -39,64 +36,71 @@ class Live:
 
     A control that ``values`` doesn't name stays as it starts. With no values, the widget has buttons.
     ``results`` names variables that come from a published table, and not from an experiment.
+    ``numbers`` gives the states of a widget that the browser draws, which has too many for pictures.
     """
 
     notebook: str
     text: str
     values: Mapping[str, Sequence[Any] | None] = field(default_factory=dict)
     results: Mapping[str, str] = field(default_factory=dict)
+    numbers: Callable[[], States] | None = None
+
+    @property
+    def script(self) -> str:
+        """The name of the file that holds its states."""
+        return re.sub(r"\W+", "-", f"{self.notebook} {self.text}").strip("-") + ".js"
 
 
-_COUNTS = (0, 1, 2, 3, 5, 10, 20, 50)
+_COUNTS = (0, 1, 2, 5, 10, 50)
 LIVE = [  # the slowest first
-    Live("kapoor/3c_heuristics", "policy_stepper(", {"policy": ALL, "purchases": range(BUDGET + 1)}),
-    Live("beyond/9c_since_2005", "explore(", {"dataset": ALL, "policy": ALL}),
-    Live("kapoor/2b_classifier", "tree_explorer(", {"learning_budget": ALL, "classifier_budget": ALL}),
+    Live(
+        "kapoor/2b_classifier",
+        "tree_explorer(",
+        {"learning_budget": (12, 24, 60, 1200), "classifier_budget": range(7), "swab": (1, 3)},
+    ),
+    Live("melville/1_problem", "buying_game(", numbers=playable.game),
+    Live("kapoor/3c_heuristics", "policy_stepper(", numbers=playable.stepper),
     Live("kapoor/2a_model", "explore(", {"plus": _COUNTS, "minus": _COUNTS}),
     Live("kapoor/2b_classifier", "patient_walk("),
+    Live("melville/2b_c45_unknown_values", "explore(", {"percent_known": range(4, 101, 4)}),
+    Live("kapoor/6_conclusions", "explore(", {"missed_flu": (1, 2, 3, 5, 10, 30), "b_C": ALL}),
     Live(
         "kapoor/3b_table1",
         "explore(",
         {"b_L": (1, 2, 3, 4, 6, 8, 12, 16, 25), "features": (1, 2, 3, 4, 6, 8, 16), "values": (2, 3, 4)},
     ),
-    Live("kapoor/6_conclusions", "explore(", {"missed_flu": (1, 2, 3, 5, 10, 30), "b_C": ALL}),
     Live("melville/2a_expected_utility", "explore(", {"cell": ALL}),
-    Live("melville/2b_c45_unknown_values", "explore(", {"percent_known": ALL}),
-    Live("beyond/9a_learner_first", "explore(", {"budget": ALL}),
-    Live("beyond/8_benchmark", "explore(", {"rival": ALL}, results={"results": "benchmark_folds"}),
 ]
 
 
-def all_states(folder: Path) -> dict[tuple[str, str], States]:
-    """The states of every live widget, by notebook and cell id. ``folder`` keeps them between builds."""
-    sources = [Path(__file__), PUBLISHED / "manifest.json", ROOT / "constraints.txt"]
-    code = b"".join(path.read_bytes() for path in [*sources, *sorted(ROOT.glob("afa_lib/**/*.py"))])
-    files = []
-    for live in LIVE:
-        digest = hashlib.sha256(
-            code + (NOTEBOOKS / f"{live.notebook}.ipynb").read_bytes() + live.text.encode()
-        )
-        files.append(folder / f"{digest.hexdigest()[:16]}.json")
-    folder.mkdir(parents=True, exist_ok=True)
-    for stale in set(folder.iterdir()) - set(files):
-        stale.unlink()
-    missing = {file: live for file, live in zip(files, LIVE, strict=True) if not file.exists()}
-    computed = joblib.Parallel(-1, return_as="generator")(map(joblib.delayed(states_of), missing.values()))
-    for file, states in zip(missing, computed, strict=True):
-        file.write_text(json.dumps(states))
-    return {
-        (live.notebook, stored.cell_with(live.notebook, live.text).id): json.loads(file.read_bytes())
-        for live, file in zip(LIVE, files, strict=True)
-    }
+def fingerprint() -> str:
+    """A digest of all that the states depend on."""
+    files = [PUBLISHED / "manifest.json", ROOT / "constraints.txt", Path(__file__), Path(playable.__file__)]
+    files += [*sorted(ROOT.glob("afa_lib/**/*.py")), *(NOTEBOOKS / f"{live.notebook}.ipynb" for live in LIVE)]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
-def states_of(live: Live) -> States:
-    """``views`` holds the HTML of each state. The rest tells static/controls.js how to move among them."""
-    panel, cell = panel_of(live), stored.cell_with(live.notebook, live.text)
-    kept = " ".join(output.data.get("text/html", "") for output in cell.outputs)
-    if not _words(kept).endswith(_words(panel.view.value)):
-        raise ValueError(f"the widget of {live.notebook} does not start as it is stored; rerun the notebook")
-    return _by_controls(panel, live.values) if live.values else _by_buttons(panel)
+def write_states(live: Live, folder: Path) -> None:
+    """Write a widget's pictures, and a script that hands its states to static/controls.js.
+
+    It is a script, and not JSON, because a page that was opened from disk can fetch nothing else.
+    """
+    jit.PLAIN_MICROSECONDS = math.inf  # these toy problems are solved sooner than C4.5 is compiled
+    if live.numbers:
+        states = live.numbers()
+    else:
+        states = _by_controls(panel_of(live), live.values) if live.values else _by_buttons(panel_of(live))
+        alt = html.escape(stored.cell_with(live.notebook, live.text).metadata.get("alt", ""))
+        address = "../" * (live.notebook.count("/") + 1) + "states"
+
+        def filed(picture: re.Match[str]) -> str:
+            content = base64.b64decode(picture[1])
+            name = f"{hashlib.sha256(content).hexdigest()[:12]}.png"
+            (folder / name).write_bytes(content)
+            return f'src="{address}/{name}" alt="{alt}"'
+
+        states["views"] = {key: _PICTURE.sub(filed, view) for key, view in states["views"].items()}
+    (folder / live.script).write_text(f"play({json.dumps(states, separators=(',', ':'))});")
 
 
 def panel_of(live: Live) -> Panel:
@@ -143,25 +147,32 @@ def _by_controls(panel: Panel, values: Mapping[str, Sequence[Any] | None]) -> St
     moving = [panel.controls[name] for name in values]
     described, choices = [], []
     for control, offered in zip(moving, values.values(), strict=True):
-        is_menu, has_options = isinstance(control, ipywidgets.Dropdown), control.has_trait("options")
-        choice = list(
-            offered
-            or (control._options_values if has_options else range(control.min, control.max + 1, control.step))
+        if offered:
+            choice = {str(value): value for value in offered}
+        elif control.has_trait("options"):
+            choice = dict(zip(control._options_labels, control._options_values, strict=True))
+        else:
+            choice = {str(value): value for value in range(control.min, control.max + 1, control.step)}
+        choices.append(list(choice.values()))
+        is_menu, start = isinstance(control, ipywidgets.Dropdown), choices[-1].index(control.value)
+        described.append(
+            {"label": control.description, "menu": is_menu, "options": [*choice], "start": start}
         )
-        labels = list(control._options_labels if has_options else map(str, choice))
-        start = choice.index(control.value)
-        described.append({"label": control.description, "menu": is_menu, "options": labels, "start": start})
-        choices.append(choice)
     views = {}
-    for places in itertools.product(*(range(len(choice)) for choice in choices)):
-        wanted = [choice[place] for choice, place in zip(choices, places, strict=True)]
-        for control, value in zip(moving, wanted, strict=True):
-            control.value = value
-        if [control.value for control in moving] == wanted:  # the stepper's slider ends with the money
-            views[",".join(map(str, places))] = _view(panel)
-    still = [f"{each.description} = {each.value}" for each in panel.controls.values() if each not in moving]
-    start_key = ",".join(str(control["start"]) for control in described)
-    return {"controls": described, "views": views, "start": start_key, "still": still}
+    for places in _one_move_apart([len(choice) for choice in choices]):
+        for control, choice, place in zip(moving, choices, places, strict=True):
+            control.value = choice[place]
+        views[",".join(map(str, places))] = _view(panel)
+    fixed = [f"{each.description} = {each.value}" for each in panel.controls.values() if each not in moving]
+    return {"kind": "controls", "controls": described, "views": views, "fixed": fixed}
+
+
+def _one_move_apart(sizes: list[int]) -> list[tuple[int, ...]]:
+    """Every combination of places, back and forth, since each move of a control draws the widget again."""
+    if not sizes:
+        return [()]
+    rest = _one_move_apart(sizes[1:])
+    return [(place, *others) for place in range(sizes[0]) for others in rest[:: (-1) ** place]]
 
 
 def _by_buttons(panel: Panel) -> States:
@@ -176,41 +187,10 @@ def _by_buttons(panel: Panel) -> States:
                 buttons.append(panel.children[0].children)
             targets.append([button.description, str(views.index(_view(panel)))])
         moves[str(number)] = targets
-    return {"moves": moves, "views": dict(enumerate(views)), "start": "0", "still": []}
+    return {"kind": "buttons", "moves": moves, "views": dict(enumerate(views))}
 
 
 def _view(panel: Panel) -> str:
     if 'role="alert"' in panel.view.value:
-        raise ValueError(f"a widget failed: {_words(panel.view.value)}")
+        raise ValueError(f"a widget failed: {panel.view.value}")
     return str(panel.view.value)
-
-
-def _words(markup: str) -> str:
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
-
-
-def picture_in(view: str) -> bytes:
-    """The first picture of a view, as a PNG with a palette, which is a third of the size."""
-    picture, packed = Image.open(io.BytesIO(base64.b64decode(_PICTURE.findall(view)[0]))), io.BytesIO()
-    picture.convert("RGB").quantize(128).save(packed, "png")
-    return packed.getvalue()
-
-
-def as_html(states: States, name: str, cell: NotebookNode, pictures: Path, address: str) -> str:
-    """A page's markup for a widget. Its pictures become files in ``pictures``, which is at ``address``."""
-
-    def filed(picture: re.Match[str]) -> str:
-        content = picture_in(picture[0])
-        file = pictures / f"{hashlib.sha256(content).hexdigest()[:12]}.png"
-        file.write_bytes(content)
-        return f'src="{address}/{file.name}" alt="{html.escape(stored.alt_text(name, cell))}"'
-
-    pictures.mkdir(parents=True, exist_ok=True)
-    views = {key: _PICTURE.sub(filed, view) for key, view in states["views"].items()}
-    data = json.dumps(states | {"views": views}).replace("<", "\\u003c")
-    still = f"Held fixed here: {', '.join(states['still'])}." if states["still"] else ""
-    return (
-        f'<div class="live"><script type="application/json">{data}</script><div class="live-controls"></div>'
-        f'<div class="live-view" aria-live="polite">{views[states["start"]]}</div>'
-        f'<p class="aside">{html.escape(still)}</p></div>'
-    )

@@ -1,15 +1,19 @@
 """One PDF of the book: the site's pages joined into one, and printed by Chromium."""
 
-import json
+import html
+import io
 import posixpath
 import shutil
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import unquote
 
 import pikepdf
 from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import sync_playwright
 
-_ON_SCREEN_ONLY = "details.hide, .headerlink, .downloads, .toctree-wrapper, source, style"
+_ON_SCREEN_ONLY = "details.hide, .headerlink, .downloads, .toctree-wrapper, script, style"
 _FOOTER = '<div style="font-size:9px;width:100%;text-align:center"><span class="pageNumber"></span></div>'
 
 
@@ -17,42 +21,70 @@ def chromium() -> str | None:
     return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
 
-def write_pdf(site: Path, pages: list[str], browser: str) -> None:
-    """Write ``site``/book.pdf from ``pages``, which are paths below ``site``."""
+def write_pdf(site: Path, files: Mapping[str, list[str]], browser: str) -> None:
+    """Write ``site``/book.pdf. ``files`` gives the source files of each part."""
+    parts = {part: [f"{posixpath.splitext(file)[0]}.html" for file in files[part]] for part in files}
+    pages = ["index.html", *(page for part in parts.values() for page in part)]
     articles = {page: _article(site, page, pages) for page in pages}
     titles = {page: article.find_all("h1")[0].decode_contents() for page, article in articles.items()}
-    listed = "".join(f'<li><a href="#{page}">{titles[page]}</a></li>' for page in pages[1:])
-    first, *others = map(str, articles.values())
+    for part, (first, *_) in parts.items():
+        articles[first]["data-part"] = part
+    cover, *chapters = map(str, articles.values())
     style = Path(__file__).with_name("print.css").read_text("utf-8")
-    joined = site / "print.html"
-    joined.write_text(
+    head = (
         '<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8">'
-        f"<title>{titles[pages[0]]}</title>"
+        f"<title>{titles['index.html']}</title>"
         f'<link rel="stylesheet" href="_static/pygments.css"><style>{style}</style><body>'
-        f'{first}<article><h1>Contents</h1><ol class="contents">{listed}</ol></article>{"".join(others)}',
-        "utf-8",
     )
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=browser).new_page()
-        tab.goto(joined.resolve().as_uri())
-        tab.pdf(
-            path=site / "book.pdf",
-            prefer_css_page_size=True,
-            print_background=True,
-            outline=True,
-            tagged=True,
-            display_header_footer=True,
-            header_template="<span></span>",
-            footer_template=_FOOTER,
-        )
-    joined.unlink()
-    with pikepdf.open(site / "book.pdf", allow_overwriting_input=True) as pdf:  # Chromium compresses no tag
-        pdf.save(object_stream_mode=pikepdf.ObjectStreamMode.generate)
+
+        def printed(body: str) -> pikepdf.Pdf:
+            joined = site / "print.html"
+            joined.write_text(head + body, "utf-8")
+            tab.goto(joined.resolve().as_uri(), timeout=0)
+            joined.unlink()
+            content = tab.pdf(
+                prefer_css_page_size=True,
+                print_background=True,
+                outline=True,
+                tagged=True,
+                display_header_footer=True,
+                header_template="<span></span>",
+                footer_template=_FOOTER,
+            )
+            return pikepdf.open(io.BytesIO(content))
+
+        # Chromium can't refer to a page's number. So the front is printed again once the numbers are known.
+        book = printed(cover + _contents(parts, titles, defaultdict(int)) + "".join(chapters))
+        front = printed(cover + _contents(parts, titles, page_numbers(book)))
+    for blank, numbered in zip(book.pages, front.pages, strict=False):
+        for key in ("/Contents", "/Resources"):
+            blank[key] = book.copy_foreign(front.make_indirect(numbered[key]))
+    book.save(site / "book.pdf", object_stream_mode=pikepdf.ObjectStreamMode.generate)
+
+
+def page_numbers(pdf: pikepdf.Pdf) -> dict[str, int]:
+    """The page on which each link's target is, by its id."""
+    numbers = {page.objgen: number for number, page in enumerate(pdf.pages, start=1)}
+    return {unquote(name[1:]): numbers[place[0].objgen] for name, place in pdf.Root.Dests.items()}
+
+
+def _contents(parts: Mapping[str, list[str]], titles: Mapping[str, str], numbers: Mapping[str, int]) -> str:
+    lines = []
+    for part, pages in parts.items():
+        lines.append(f'<p class="part">{html.escape(part)}</p>')
+        lines += [
+            f'<a href="#{page}"><span>{titles[page]}</span><b>{numbers[page]}</b></a>' for page in pages
+        ]
+    return f'<article class="contents"><h1>Contents</h1>{"".join(lines)}</article>'
 
 
 def _article(site: Path, page: str, pages: list[str]) -> Tag:
     """A page's text, with ids and links that still work once it is joined to the others."""
-    article = BeautifulSoup((site / page).read_text("utf-8"), "html.parser").select("article.bd-article")[0]
+    whole = (site / page).read_text("utf-8")
+    markup = whole[whole.index('<article class="bd-article"') : whole.rindex("</article>")]
+    article = BeautifulSoup(markup, "html.parser").select("article")[0]
 
     def from_root(path: str) -> str:
         return posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page
@@ -61,11 +93,6 @@ def _article(site: Path, page: str, pages: list[str]) -> Tag:
         element.decompose()
     for solution in article.select("details"):
         solution["open"] = ""
-    for widget in article.select(".live"):
-        controls = json.loads(widget.select("script")[0].extract().get_text()).get("controls", [])
-        values = ", ".join(f"{each['label']} = {each['options'][each['start']]}" for each in controls)
-        caption = "This has controls in the web edition." + (values and f" Shown with {values}.")
-        widget.select(".live-controls")[0].string = caption
     for element in article.select("[id]"):
         element["id"] = f"{page}:{element['id']}"
     article["id"] = page

@@ -5,20 +5,12 @@ A line of ``---`` ends a slide, and ``Notes:`` begins its speaker's notes.
 
 import base64
 import html
-import io
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 from markdown_it import MarkdownIt
-from matplotlib.figure import Figure
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from afa_lib import plot_curves
-from afa_lib.companion.style import set_style
-from afa_lib.notebook import plot_shares_by_tie_rule
 from afa_lib.resources import PUBLISHED, ROOT
 from docs.book import stored
 from docs.book.mathml import to_mathml
@@ -35,7 +27,7 @@ _MARKDOWN.use(
 def write_decks(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     frame = Path(__file__).with_name("deck.html").read_text("utf-8")
-    helpers = (shown, drawn, formula, plot_curves, plot_shares_by_tie_rule)
+    helpers = (shown, figure, formula)
     for source in sorted(ROOT.glob("docs/slides/*.md")):
         text = stored.filled_in(source.read_text("utf-8"), **{each.__name__: each for each in helpers})
         slides = []
@@ -75,12 +67,9 @@ def shown(notebook: str, text: str, only: int | None = None) -> str:
     return "\n\n".join(parts)
 
 
-def drawn(plot: Callable[..., Figure], table: pd.DataFrame, alt: str, **options: Any) -> str:
-    """Some rows of a published table as a picture, where the notebook's figure is too tall for a slide."""
-    set_style()
-    png = io.BytesIO()
-    plot(table, **options).savefig(png, format="png", dpi=170)
-    return _picture(base64.b64encode(png.getvalue()).decode(), alt)
+def figure(name: str, alt: str) -> str:
+    """A published figure."""
+    return _picture(base64.b64encode((PUBLISHED / f"{name}.png").read_bytes()).decode(), alt)
 
 
 def _picture(encoded: str, alt: str) -> str:

@@ -1,65 +1,49 @@
 """The folder that Sphinx reads: the notebooks and the manual, laid out as in the repository."""
 
+import json
 import posixpath
 import re
 import shutil
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 import nbformat
 
-from afa_lib.resources import NOTEBOOKS, PUBLISHED, ROOT
-from afa_lib.runner.catalogue import bundled_notebooks
-from docs.book import controls, landing, stored
+from afa_lib.resources import PUBLISHED, ROOT
+from afa_lib.runner.catalogue import Notebook, bundled_notebooks
+from docs.book import landing, stored
 from docs.book.chapters import chapter
 from docs.book.launch import Repository
 
 EXTRA = "_extra"  # what is copied to the site as it is
-MANUAL = {
-    "Using it": ["installing", "running", "own-data", "api", "formats"],
-    "Teaching": ["teaching", "homework", "class"],
-    "Reference": [
-        *("results", "benchmark", "choices-melville", "choices-kapoor", "c45", "cache", "layout", "book"),
-        *("glossary", "bibliography"),
-    ],
+# The sidebar. A file goes under the first pattern that it matches.
+PARTS = {
+    "Start": ["notebooks/00_*.ipynb"],
+    "Melville et al.": ["notebooks/melville/*.ipynb"],
+    "Kapoor & Greiner": ["notebooks/kapoor/*.ipynb"],
+    "What replicates": ["notebooks/99_*.ipynb"],
+    "Beyond the papers": ["notebooks/beyond/*.ipynb"],
+    "Using it": [f"docs/{page}.md" for page in ("installing", "running", "own-data", "api", "formats")],
+    "Teaching": ["docs/teaching.md", "afa_lib/**/handout.md"],
+    "Reference": ["docs/glossary.md", "docs/choices.md", "docs/results.md", "docs/*.md", "data/README.md"],
 }
 _CODE_OR_LINK = re.compile(r"```.*?```|`[^`\n]*`|(!?)\[((?:[^\[\]`]|`[^`]*`)*)\]\(([^)\s]+)\)", re.S)
 
 
 def contents() -> dict[str, list[str]]:
-    """The sidebar: each part's files, in reading order."""
-    notebooks = [f"notebooks/{notebook.name}.ipynb" for notebook in bundled_notebooks()]
-    parts = {"Start": notebooks[:1]}
-    for title, folder in {
-        "Melville et al.": "melville",
-        "Kapoor & Greiner": "kapoor",
-        "Beyond": "beyond",
-    }.items():
-        parts[title] = [file for file in notebooks if f"/{folder}/" in file]
-    parts["What replicates"] = notebooks[-1:]
-    parts |= {title: [f"docs/{page}.md" for page in pages] for title, pages in MANUAL.items()}
-    parts["Teaching"].insert(2, "afa_lib/runner/assignment/handout.md")
-    parts["Reference"].insert(-2, "data/README.md")
-    return parts
+    """Each part's files, in reading order."""
+    part_of: dict[str, str] = {}
+    for title, patterns in PARTS.items():
+        for path in (path for pattern in patterns for path in sorted(ROOT.glob(pattern))):
+            part_of.setdefault(path.relative_to(ROOT).as_posix(), title)
+    return {title: [file for file in part_of if part_of[file] == title] for title in PARTS}
 
 
-def stage(
-    source: Path,
-    states: Mapping[tuple[str, str], controls.States],
-    repository: Repository | None,
-    *,
-    with_pdf: bool,
-) -> list[str]:
-    """Fill ``source``. Returns the site's pages in reading order."""
+def stage(source: Path, repository: Repository | None, *, with_pdf: bool) -> None:
+    """Fill ``source``."""
     parts, extra = contents(), source / EXTRA
     files = [file for part in parts.values() for file in part]
-    if forgotten := {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} - set(files):
-        raise ValueError(
-            f"{min(forgotten)} has no place in the sidebar; add it to MANUAL in docs/book/staging.py"
-        )
-    shutil.copytree(NOTEBOOKS, extra / "originals", ignore=shutil.ignore_patterns(".*", "runs"))
-    shutil.copytree(PUBLISHED, extra / "figures", ignore=shutil.ignore_patterns("*.png"))
+    shutil.copytree(PUBLISHED, extra / "figures")
     linked = partial(_linked, pages=set(files), source=source, repository=repository)
 
     for file in files:
@@ -70,13 +54,21 @@ def stage(
             (source / file).write_text(linked(text, page=file), "utf-8")
     for entry in bundled_notebooks():
         file = f"notebooks/{entry.name}.ipynb"
-        nbformat.write(chapter(entry, states, repository, extra, partial(linked, page=file)), source / file)
+        nbformat.write(chapter(entry, repository, partial(linked, page=file)), source / file)
+        _offer(entry, extra / "originals" / f"{entry.name}.ipynb")
 
-    landing.draw(extra)
+    landing.draw(extra / "problem.png")
     template = Path(__file__).with_name("index.md").read_text("utf-8")
     index = stored.filled_in(template, parts=parts, repository=repository, with_pdf=with_pdf)
-    (source / "index.md").write_text(index, "utf-8")
-    return ["index.html", *(f"{posixpath.splitext(file)[0]}.html" for file in files)]
+    (source / "index.md").write_text(linked(index, page="index.md"), "utf-8")
+
+
+def _offer(entry: Notebook, copy: Path) -> None:
+    """Copy a notebook for download, and again as the script that static/book.js needs on a disk."""
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(entry.path, copy)
+    arguments = json.dumps([copy.name, entry.path.read_bytes().decode()])
+    copy.with_suffix(".ipynb.js").write_text(f"save(...{arguments});")
 
 
 def _linked(text: str, *, page: str, pages: set[str], source: Path, repository: Repository | None) -> str:
@@ -90,14 +82,14 @@ def _linked(text: str, *, page: str, pages: set[str], source: Path, repository: 
         file = posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page
         if file in pages:  # Jupyter keeps a heading's capitals and punctuation in its anchor
             return f"[{words}]({path}{mark}{re.sub('[^-_a-z0-9]', '', anchor.lower())})"
-        if not (ROOT / file).exists():
-            raise ValueError(f"{page} links to {target}, which does not exist")
+        if not (ROOT / file).exists():  # Sphinx will list it among the faults
+            return link[0]
         if is_picture:
             (source / file).parent.mkdir(exist_ok=True)
             shutil.copy(ROOT / file, source / file)
             return link[0]
         if (source / EXTRA / file).is_file():
-            return f'<a download href="{path}">{words}</a>'
+            return f'<a {"" if file.endswith(".png") else "download "}href="{path}">{words}</a>'
         return f"[{words}]({repository.file(file)})" if repository else words
 
     return _CODE_OR_LINK.sub(rewritten, text.replace(r"<span>\$</span>", r"\$"))

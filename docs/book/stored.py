@@ -1,5 +1,6 @@
 """What the notebooks have stored, for the pages and slides that quote them."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -7,7 +8,7 @@ import jinja2
 import nbformat
 from nbformat import NotebookNode
 
-from afa_lib.resources import NOTEBOOKS, PUBLISHED
+from afa_lib.resources import NOTEBOOKS, PUBLISHED, ROOT
 from afa_lib.runner.manifest import read_result
 
 
@@ -35,8 +36,16 @@ def result(name: str) -> Any:
     return read_result(PUBLISHED, name)
 
 
+def readme(heading: str) -> str:
+    """The text of a section of the README."""
+    section = re.search(rf"(?ms)^## {heading}\n(.*?)(?=^## |\Z)", (ROOT / "README.md").read_text("utf-8"))
+    if not section:
+        raise ValueError(f"the book quotes the README's section {heading!r}, which is not there")
+    return section[1].strip()
+
+
 def filled_in(template: str, **names: Any) -> str:
-    """A Jinja template with ``result`` and ``names`` at hand, so that it holds no measured number."""
+    """A Jinja template with ``result``, ``readme`` and ``names`` at hand, so that it holds no measurement."""
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
     environment.filters["points"] = lambda value: f"{value:.1f}".replace("-", "−")
-    return environment.from_string(template).render(result=result, **names)
+    return environment.from_string(template).render(result=result, readme=readme, **names)

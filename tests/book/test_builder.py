@@ -1,7 +1,9 @@
 """The book's builder, without building the site."""
 
 import ast
+import itertools
 
+import numpy as np
 import pytest
 
 pytest.importorskip("myst_nb")
@@ -14,13 +16,13 @@ from docs.book.launch import Repository
 from docs.book.mathml import to_mathml
 
 
-def test_launch_links_appear_only_with_an_address(tmp_path):
+def test_launch_links_appear_only_with_an_address():
     entry = next(notebook for notebook in bundled_notebooks() if notebook.name == "kapoor/3d_losses")
     without, given = (
-        chapter(entry, {}, Repository.at(address), tmp_path, str).cells[0].source
+        "".join(cell.source for cell in chapter(entry, Repository.at(address), str).cells)
         for address in ("", "https://github.com/owner/name.git")
     )
-    assert "https:" not in without
+    assert "mybinder" not in without and "colab" not in without
     assert "gh/owner/name/main?urlpath=lab%2Ftree%2Fmy-notebooks%2Fkapoor%2F3d_losses.ipynb" in given
     assert "github/owner/name/blob/main/notebooks/kapoor/3d_losses.ipynb" in given
     with pytest.raises(ValueError, match="must look like"):
@@ -34,6 +36,12 @@ def test_a_widget_runs_only_what_it_depends_on():
     ).body
     needed = controls._needed(statements, shown, given={"results"})
     assert [statement.lineno for statement in needed] == [1, 3, 4, 6]
+
+
+def test_every_combination_of_controls_is_reached_by_single_moves():
+    places = controls._one_move_apart([3, 2, 4])
+    assert sorted(places) == list(itertools.product(range(3), range(2), range(4)))
+    assert (np.abs(np.diff(places, axis=0)).sum(axis=1) == 1).all()
 
 
 def test_a_formula_is_converted_or_refused():

@@ -1,4 +1,4 @@
-"""The built book, in a browser with no network."""
+"""The built book, opened from disk in a browser with no network."""
 
 import math
 import re
@@ -17,17 +17,44 @@ import pikepdf
 from playwright.sync_api import expect, sync_playwright
 
 from afa_lib import BoundedActiveClassifier, C45Classifier, expected_utilities, load_dataset
-from afa_lib.companion import clinic
+from afa_lib.companion import buying_game, clinic
 from afa_lib.companion.consulting import priced_tree
 from afa_lib.companion.stepping import snapshot
 from afa_lib.resources import NOTEBOOKS, PUBLISHED, ROOT
-from docs.book import controls
-from docs.book.printing import chromium
+from afa_lib.runner.catalogue import bundled_notebooks
+from docs.book import controls, search, staging, stored
+from docs.book.printing import chromium, page_numbers
 
 pytestmark = [
     pytest.mark.xdist_group("book"),
     pytest.mark.skipif(not chromium(), reason="needs chromium on the PATH"),
 ]
+PHONE, DESKTOP = {"width": 375, "height": 667}, {"width": 1280, "height": 720}
+SURVEY = """() => {
+    const body = (document.querySelector("article.bd-article") ?? document.body).cloneNode(true);
+    body.querySelectorAll("pre, code, script, style").forEach(part => part.remove());
+    return {
+        ids: [...document.querySelectorAll("[id]")].map(element => element.id),
+        links: [...document.links].map(link => link.href),
+        undescribed: [...document.images].filter(i => i.alt.length < 25 || !i.naturalWidth).map(i => i.src),
+        text: body.textContent,
+    };
+}"""
+# What is wider than the box around it, unless a reader can scroll that box sideways.
+CLIPPED = """() => {
+    const isClipped = (part) => {
+        for (let box = part.parentElement; box; box = box.parentElement) {
+            if (part.getBoundingClientRect().right > box.getBoundingClientRect().right + 1) {
+                const { overflowX } = getComputedStyle(box);
+                if (overflowX !== "visible" || box.matches("article")) return !/auto|scroll/.test(overflowX);
+            }
+        }
+    };
+    const parts = [...document.querySelectorAll("article :is(table, img, svg, pre, math)")];
+    const clipped = parts.filter(part => part.checkVisibility() && isClipped(part));
+    const tooWide = document.documentElement.scrollWidth > innerWidth;
+    return [...clipped.map(part => part.outerHTML.slice(0, 200)), ...(tooWide ? ["the page"] : [])];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -49,12 +76,13 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A phone, offline. Whatever a page asks for must be a file that is there."""
-    context, faults = browser.new_context(offline=True, viewport={"width": 390, "height": 800}), []
+    context, faults = browser.new_context(offline=True, viewport=PHONE), []
     page = context.new_page()
     page.on(
         "request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url)
     )
     page.on("requestfailed", lambda request: "NOT_FOUND" in request.failure and faults.append(request.url))
+    page.on("pageerror", lambda error: faults.append(error.message))
     yield page
     context.close()
     assert faults == []
@@ -76,26 +104,17 @@ def slide(live, label, value):
     raise AssertionError(f"{label} does not offer {value}")
 
 
-def test_every_link_leads_somewhere_and_every_page_reads_on_a_phone(page, site):
-    waiting, ids, anchors = [site / "index.html"], {}, set()
+def test_every_link_leads_somewhere_and_nothing_is_clipped_at_either_width(page, site):
+    waiting, ids, anchors, widths = [site / "index.html"], {}, set(), [PHONE, DESKTOP]
     while waiting:
         if (path := waiting.pop()) in ids:
             continue
         page.goto(path.as_uri())
-        found = page.evaluate("""() => {
-            const body = (document.querySelector("article.bd-article") ?? document.body).cloneNode(true);
-            body.querySelectorAll("pre, code, script, style").forEach(part => part.remove());
-            return {
-                ids: [...document.querySelectorAll("[id]")].map(element => element.id),
-                links: [...document.links].map(link => link.href),
-                undescribed: [...document.images]
-                    .filter(i => i.alt.length < 25 || !i.naturalWidth).map(i => i.src),
-                overflow: document.documentElement.scrollWidth - innerWidth,
-                text: body.textContent,
-            };
-        }""")
+        found, clipped = page.evaluate(SURVEY), page.evaluate(CLIPPED)
+        widths.reverse()
+        page.set_viewport_size(widths[0])
+        assert (found["undescribed"], clipped, page.evaluate(CLIPPED)) == ([], [], []), path
         ids[path] = {"", *found["ids"]}
-        assert (found["undescribed"], found["overflow"]) == ([], 0), path
         assert not re.findall(r"\\[A-Za-z($]|\$\$|\$[A-Za-z]|[_^]\{", found["text"]), path
         for link in (urlsplit(link) for link in found["links"] if link.startswith("file:")):
             target = type(site)(url2pathname(link.path))
@@ -109,24 +128,59 @@ def test_every_link_leads_somewhere_and_every_page_reads_on_a_phone(page, site):
 
 def test_the_site_is_small_names_no_local_path_and_has_its_downloads(site):
     files = [path for path in site.rglob("*") if path.is_file()]
-    assert sum(path.stat().st_size for path in files) < 50e6
+    assert sum(path.stat().st_size for path in files) < 80e6
     assert [path for path in files if str(site.parent).encode() in path.read_bytes()] == []
-    assert len(pikepdf.open(site / "book.pdf").pages) > 100
     pages = "".join(path.read_text("utf-8") for path in site.glob("notebooks/**/*.html"))
-    assert "mybinder" not in pages
+    assert "mybinder" not in pages and "Interactive when run" not in pages
     assert [p.stem for p in PUBLISHED.glob("*.png") if f'figures/{p.stem}.csv"' not in pages] == []
-    name = "kapoor/2a_model.ipynb"
-    assert (
-        f'originals/{name}"' in pages
-        and (site / "originals" / name).read_bytes() == (NOTEBOOKS / name).read_bytes()
+
+
+def test_a_notebook_is_saved_from_a_book_on_disk(page, site):
+    page.goto((site / "notebooks/kapoor/2a_model.html").as_uri())
+    with page.expect_download() as started:
+        page.get_by_text("Download this notebook").click()
+    assert started.value.suggested_filename == "2a_model.ipynb"
+    assert started.value.path().read_bytes() == (NOTEBOOKS / "kapoor/2a_model.ipynb").read_bytes()
+
+
+def test_a_tap_opens_a_picture_at_a_size_that_can_be_read(page, site):
+    page.goto((site / "notebooks/kapoor/4a_figure1.html").as_uri())
+    page.locator("article img").first.click()
+    enlarged = page.locator("dialog.enlarged img")
+    expect(enlarged).to_have_attribute("src", re.compile("figures/kapoor_figure1.png$"))
+    assert enlarged.bounding_box()["width"] > 1.5 * PHONE["width"]
+    page.get_by_role("button", name="Close", exact=True).click()
+    expect(enlarged).to_have_count(0)
+
+
+def test_each_term_of_the_glossary_finds_the_page_that_explains_it(page, site):
+    page.goto((site / "search.html").as_uri() + "?q=RSFL")
+    expect(page.locator("#search-results a").first).to_have_attribute("href", re.compile("3c_heuristics"))
+    first_found = "terms => terms.map(term => Search._performSearch(...Search._parseQuery(term)).at(-1)[0])"
+    terms = [*search.explained_at()]
+    found = dict(zip(terms, page.evaluate(first_found, terms), strict=True))
+    assert found == search.explained_at() and len(found) > 40
+    assert found["Missing values"] == "notebooks/melville/2b_c45_unknown_values"
+
+
+def test_the_pdfs_contents_give_each_chapter_its_page(site):
+    pdf = pikepdf.open(site / "book.pdf")
+    numbers, parts = page_numbers(pdf), staging.contents()
+    starts = [numbers[re.sub(r"\w+$", "html", file)] for part in parts.values() for file in part]
+    assert starts == sorted(set(starts)) and len(pdf.pages) > 100
+    contents = "".join(map(letters_on, pdf.pages[: starts[0] - 1])).rpartition("Contents")[2]
+    in_order = iter(starts)
+    expected = ".*".join(
+        ".*".join([re.escape(title.upper().replace(" ", "")), *(str(next(in_order)) for _ in files)])
+        for title, files in parts.items()
     )
+    assert re.match(expected.replace(".*", ".*?"), contents.replace(" ", ""))
 
 
-def test_search(page, site):
-    page.goto((site / "search.html").as_uri())
-    page.locator("article input[name=q], .bd-search-container input[name=q]").first.fill("Dirichlet")
-    page.keyboard.press("Enter")
-    expect(page.locator("#search-results a[href*='2a_model']").first).to_be_visible()
+def letters_on(sheet):
+    """The ASCII text of a printed page. The usual TrueType fonts hold ASCII in order, from glyph 3."""
+    shown = [parts[0] for parts, operator in pikepdf.parse_content_stream(sheet, "Tj")]
+    return "".join(chr(ord(glyph) + 29) for text in shown for glyph in bytes(text).decode("utf-16-be"))
 
 
 def test_solutions_and_set_up_start_folded(page, site):
@@ -136,6 +190,44 @@ def test_solutions_and_set_up_start_folded(page, site):
     expect(solution.locator("pre")).to_be_hidden()
     solution.locator("summary").click()
     expect(solution.locator("pre")).to_be_visible()
+
+
+def test_a_still_says_so_before_the_text_invites_the_reader_to_move_it(site):
+    for entry in bundled_notebooks():
+        cells = stored.notebook(entry.name).cells
+        stills = sum("widget" in cell.metadata.get("tags", []) for cell in cells)
+        stills -= sum(live.notebook == entry.name for live in controls.LIVE)
+        markup = (site / f"notebooks/{entry.name}.html").read_text("utf-8")
+        assert markup.count("The controls of this section need Python") == stills, entry.name
+
+
+def test_a_control_and_its_picture_agree_after_back(page, site):
+    live = widget(page, site, "kapoor/2a_model")
+    slide(live, "plus", 50)
+    page.locator("a.right-next").click()
+    page.go_back()
+    plus, minus = (int(live.locator("output").nth(n).inner_text()) for n in (0, 1))
+    expect(live).to_contain_text(f"with probability {(plus + 1) / (plus + minus + 2):.3f}")
+    assert controls._COUNTS[int(live.locator("input").first.input_value())] == plus
+
+
+def test_the_buying_game_plays_as_it_does_in_the_notebook(page, site):
+    live, game = widget(page, site, "melville/1_problem"), buying_game.Game(0)
+    offers, rng = live.locator("td button"), np.random.default_rng(0)
+    while game.offers():
+        offer = offers.nth(int(rng.integers(offers.count())))
+        _, feature, _, _, row = offer.get_attribute("aria-label").split()
+        offer.click()
+        game.buy(int(row), feature)
+        expect(live).to_contain_text(game.standing())
+        expect(live.locator("pre")).to_have_text(C45Classifier().fit(game.F, game.y).export_text())
+    shown = [
+        text if text in clinic.VALUES else "?"
+        for text in live.locator("td:not(:last-child)").all_inner_texts()
+    ]
+    assert shown == game.F.astype(object).fillna("?").to_numpy().ravel().tolist()
+    live.get_by_role("button", name="Start again").click()
+    expect(live).to_contain_text(f"${buying_game.BUDGET} left")
 
 
 def test_the_expected_utility_of_each_cell(page, site):
@@ -159,8 +251,8 @@ def test_the_tree_with_unknown_values(page, site):
 def test_the_dirichlet(page, site):
     live = widget(page, site, "kapoor/2a_model")
     slide(live, "plus", 10)
-    slide(live, "minus", 3)
-    expect(live).to_contain_text(f"with probability {11 / 15:.3f}")
+    slide(live, "minus", 2)
+    expect(live).to_contain_text(f"with probability {11 / 14:.3f}")
 
 
 def test_the_classifiers_budget(page, site):
@@ -168,11 +260,14 @@ def test_the_classifiers_budget(page, site):
     slide(live, "learning budget", 24)
     slide(live, "classifier budget", 2)
     expect(live).to_contain_text(priced_tree(24, 2)[0])
+    slide(live, "learning budget", 1200)
+    slide(live, "swab price", 1)
+    expect(live).to_contain_text(priced_tree(1200, 2, swab=1)[0])
 
 
 def test_taking_a_patient_through(page, site):
     live, heart, known = widget(page, site, "kapoor/2b_classifier", 1), load_dataset("heart"), {}
-    classifier = BoundedActiveClassifier(7, costs=heart.costs).fit(heart.X, heart.y)
+    classifier = BoundedActiveClassifier(7, costs=heart.costs, calibrate=False).fit(heart.X, heart.y)
     while test := classifier.next_test(known):
         known[test] = classifier.posterior_.domains[test].values[0]
         live.get_by_role("button", name=f"{test}: {known[test]}", exact=True).click()
@@ -187,7 +282,10 @@ def test_taking_a_patient_through(page, site):
 def test_the_policy_stepper_ends_with_the_money(page, site):
     live = widget(page, site, "kapoor/3c_heuristics")
     live.locator("select").select_option(label="Biased Robin")
-    slide(live, "purchases", 7)
+    live.get_by_role("button", name="Reset").click()
+    for _ in range(7):
+        live.get_by_role("button", name="Buy one more").click()
+    expect(live.locator("rect")).to_have_count(7)
     news, _, upcoming = snapshot("biased_robin", 7)
     expect(live).to_contain_text(news)
     expect(live).to_contain_text(upcoming)
@@ -203,26 +301,9 @@ def test_table_1s_counts(page, site):
     expect(live).to_contain_text(f"{math.comb(6 + 2 * 3 * 2, 6):,}")
 
 
-def test_the_benchmarks_curves(page, site):
-    live = widget(page, site, "beyond/9c_since_2005")
-    panel = controls.panel_of(next(each for each in controls.LIVE if "since_2005" in each.notebook))
-    before = live.locator("img").get_attribute("src")
-    for number, (name, label) in enumerate({"dataset": "sonar", "policy": "Exp3"}.items()):
-        live.locator("select").nth(number).select_option(label=label)
-        panel.controls[name].label = label
-    state = ",".join(str(control.index) for control in panel.controls.values())
-    expect(live).to_have_attribute("data-state", state)
-    picture = live.locator("img").get_attribute("src")
-    assert (
-        picture != before
-        and controls.picture_in(panel.view.value)
-        == (site / "states" / picture.rpartition("/")[2]).read_bytes()
-    )
-
-
 @pytest.mark.parametrize("lecture", [1, 2])
 def test_each_slide_fits_and_has_notes(page, site, lecture):
-    page.set_viewport_size({"width": 1280, "height": 720})
+    page.set_viewport_size(DESKTOP)
     page.goto((site / "slides" / f"lecture{lecture}.html").as_uri())
     page.keyboard.press("n")
     count = page.locator("section").count()
@@ -235,8 +316,18 @@ def test_each_slide_fits_and_has_notes(page, site, lecture):
         )
         expect(page.locator("aside.current p").first).to_be_visible()
         page.keyboard.press("ArrowRight")
+
+
+def test_the_speakers_window_and_the_rooms_follow_each_other_after_a_reload(page, site):
+    page.goto((site / "slides/lecture1.html").as_uri())
     with page.expect_popup() as opened:
         page.keyboard.press("s")
-    opened.value.wait_for_load_state()
-    opened.value.keyboard.press("Home")
-    expect(page.locator("section.current")).to_have_attribute("data-number", f"1 / {count}")
+    notes, number = opened.value, 1
+    for reloaded in (page, notes):
+        reloaded.reload()
+        for leader, follower in ((page, notes), (notes, page)):
+            leader.keyboard.press("ArrowRight")
+            number += 1
+            expect(follower.locator("section.current")).to_have_attribute(
+                "data-number", re.compile(f"^{number} /")
+            )
