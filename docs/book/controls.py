@@ -160,8 +160,8 @@ def _by_controls(panel: Panel, values: Mapping[str, Sequence[Any] | None]) -> St
         )
     views = {}
     for places in _one_move_apart([len(choice) for choice in choices]):
-        for control, choice, place in zip(moving, choices, places, strict=True):
-            control.value = choice[place]
+        for control, possible, place in zip(moving, choices, places, strict=True):
+            control.value = possible[place]
         views[",".join(map(str, places))] = _view(panel)
     fixed = [f"{each.description} = {each.value}" for each in panel.controls.values() if each not in moving]
     return {"kind": "controls", "controls": described, "views": views, "fixed": fixed}

@@ -66,7 +66,7 @@ def write_pdf(site: Path, files: Mapping[str, list[str]], browser: str) -> None:
 
 def page_numbers(pdf: pikepdf.Pdf) -> dict[str, int]:
     """The page on which each link's target is, by its id."""
-    numbers = {page.objgen: number for number, page in enumerate(pdf.pages, start=1)}
+    numbers = {page.obj.objgen: number for number, page in enumerate(pdf.pages, start=1)}
     return {unquote(name[1:]): numbers[place[0].objgen] for name, place in pdf.Root.Dests.items()}
 
 

@@ -14,7 +14,7 @@ from afa_lib.resources import ROOT
 @cache
 def explained_at() -> dict[str, str]:
     """The page of each term in bold. It is the first that the term's row links to, without its suffix."""
-    pages = {}
+    pages: dict[str, str] = {}
     for terms, meaning in re.findall(
         r"(?m)^\| (\*\*.*?) \|(.*)", (ROOT / "docs/glossary.md").read_text("utf-8")
     ):
