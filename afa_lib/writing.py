@@ -1,13 +1,17 @@
-"""Writing a file: whole or not at all, and with a user's text left as text."""
+"""Writing a file: whole or not at all, never over a person's work, and with a user's text left as text."""
 
 import errno
+import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+RECORD = ".afa-outputs"  # beside a command's outputs: a line for each, with its checksum and the command
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -64,6 +68,52 @@ def _write_in_place(path: Path, content: bytes) -> None:
         if before is not None:
             path.write_bytes(before)
         raise
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a command may write: a new file, or one that it wrote itself and that nobody has changed since."""
+
+    command: str
+    inputs: Iterable[Path | None] = ()
+    overwrite: bool = False
+
+    def check(self, path: Path, formats: Sequence[str]) -> None:
+        """Refuse, before any work is done, a destination that cannot or must not be written."""
+        path = path.expanduser()
+        for source in (source.expanduser() for source in self.inputs if source):
+            if path.exists() and source.exists() and path.samefile(source):
+                raise ValueError(
+                    f"{path} is one of the inputs, and is never overwritten; give -o another name"
+                )
+        if path.is_dir():
+            raise ValueError(f"{path} is a folder; give -o the name of a file")
+        if path.suffix.lower() not in formats:
+            raise ValueError(
+                f"cannot write {path.suffix} files; give -o a name ending in {' or '.join(formats[:3])}"
+            )
+        if not path.parent.is_dir():
+            raise ValueError(f"there is no folder {path.parent} to write {path.name} in")
+        if path.is_file() and not self.overwrite and (content := path.read_bytes()):
+            record = path.with_name(RECORD)
+            if not (record.is_file() and self._line(content) in record.read_bytes()):
+                raise ValueError(
+                    f"{path} is not as `afa {self.command}` left it, and may hold someone's work; "
+                    "give -o another name, or add --overwrite"
+                )
+
+    def write(self, files: Mapping[Path, bytes]) -> None:
+        files = {path.expanduser(): content for path, content in files.items()}
+        for path in files:  # again, since someone may have saved it during the work
+            self.check(path, [path.suffix.lower()])
+        write_together(files)
+        for path in filter(Path.is_file, files):
+            # Without the record, the next run only asks for --overwrite.
+            with suppress(OSError), path.with_name(RECORD).open("ab") as record:
+                record.write(self._line(files[path]))
+
+    def _line(self, content: bytes) -> bytes:
+        return f"{hashlib.sha256(content).hexdigest()} {self.command}\n".encode()
 
 
 def inert(cell: Any) -> Any:

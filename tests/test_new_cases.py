@@ -101,7 +101,7 @@ def test_a_saved_classifier_keeps_the_tables_units_codes_and_decimal_mark(tmp_pa
         [None, "weight"],
     ]
     assert model.decide({"weight": "95,5 kg"}).label == "ill"
-    with pytest.raises(ValueError, match="kg in training"):
+    with pytest.raises(ValueError, match="is in kg"):
         model.decide({"weight": "200 lb"})
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from afa_lib.writing import inert, write_together
+from afa_lib.writing import Outputs, inert, write_together
 
 
 @pytest.mark.parametrize(
@@ -42,3 +42,11 @@ def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):
     twin.hardlink_to(file)
     write_together({file: b"two"})
     assert twin.read_bytes() == b"two"
+
+
+def test_a_command_never_replaces_another_commands_output(tmp_path):
+    Outputs("classify").write({(path := tmp_path / "a.csv"): b"answers"})
+    with pytest.raises(ValueError, match="--overwrite"):
+        Outputs("suggest").write({path: b"list"})
+    Outputs("classify").write({path: b"more answers"})
+    assert path.read_bytes() == b"more answers"

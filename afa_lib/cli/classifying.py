@@ -8,96 +8,70 @@ import typer
 from typer import Argument, Option
 
 from afa_lib.cli import options
-from afa_lib.cli.options import counted, notes_as_remarks, read_as_asked, remark, what_was_read
-
-_MAKER = "afa train"  # in the picture's metadata, which tells ours from a user's own file
+from afa_lib.cli.options import counted, notes_as_remarks, remark, what_was_read
 
 
+@options.with_option_groups
 def train(
-    context: typer.Context,
-    file: options.File,
-    target: options.Target,
-    budget: Annotated[float, Option(help="The most that the tests of one case may cost.")],
-    output: Annotated[
-        Path,
-        Option("--output", "-o", metavar="FILE", help="The classifier's .json. Its .png goes beside it."),
-    ],
-    costs: options.Costs = None,
+    *,
+    training: options.Training,
+    output: Annotated[Path, options.output_file("The classifier's .json. A tree's .png goes beside it.")],
+    budget: Annotated[float, options.amount("The most that the tests of one case may cost.")],
     lookahead: Annotated[
         int | None, Option(metavar="N", help="Plan only this many tests ahead, if the search is too large.")
     ] = None,
-    seed: options.Seed = 0,
-    id_column: options.IdColumn = None,
-    ignore: options.Ignore = None,
-    nominal: options.Nominal = None,
-    unavailable: options.Unavailable = None,
-    missing: options.Missing = None,
-    decimal: options.DecimalMark = None,
-    dates: options.Dates = None,
-    sheet: options.SheetName = None,
-    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+    reading: options.Reading,
 ) -> None:
     """Learn which tests to run on a new case within a budget, and what to answer."""
     from afa_lib.experiments.assessment import assessed
     from afa_lib.kapoor import BoundedActiveClassifier
-    from afa_lib.own_data.shopping_list import check_destination
-    from afa_lib.writing import write_together
+    from afa_lib.writing import Outputs
 
-    check_destination(output, inputs=[file, costs], formats=(".json",))
-    drawing, picture = output.expanduser().with_suffix(".png"), io.BytesIO()
-    if drawing.exists() and not (drawing.is_file() and _MAKER.encode() in drawing.read_bytes()[:300]):
-        raise ValueError(
-            f"the tree's picture would replace {drawing}, which afa did not make; give -o another name"
-        )
+    outputs, seed = Outputs("train", training.files, overwrite), training.seed
+    outputs.check(output, (".json",))
+    outputs.check(drawing := output.with_suffix(".png"), (".png",))
     with notes_as_remarks():
-        data = read_as_asked(context)
+        data = training.read(reading)
         classifier = BoundedActiveClassifier(budget, costs=data.costs, lookahead=lookahead).fit(
             data.X, data.y
         )
         verdict = assessed(classifier, data, seed=seed)
-    classifier.draw().savefig(
-        picture, format="png", dpi=150, bbox_inches="tight", metadata={"Software": _MAKER}
-    )
-    write_together({output.expanduser(): classifier.to_json().encode(), drawing: picture.getvalue()})
+    classifier.draw().savefig(picture := io.BytesIO(), format="png", dpi=150, bbox_inches="tight")
+    outputs.write({output: classifier.to_json().encode(), drawing: picture.getvalue()})
     remark(what_was_read(data))
     typer.echo(f"{classifier}\n\n{verdict}")
     remark(f"Wrote {output} and {output.with_suffix('.png')}")
 
 
+@options.with_option_groups
 def classify(
-    context: typer.Context,
+    *,
     classifier: Annotated[Path, Argument(help="What `afa train` saved.")],
     file: Annotated[
         Path, Argument(metavar="CASES", help="New cases, full or partly filled. It is only read.")
     ],
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write the answers to a .csv, .tsv or .xlsx."),
-    ] = None,
-    id_column: options.IdColumn = None,
-    ignore: options.Ignore = None,
-    unavailable: options.Unavailable = None,
-    missing: options.Missing = None,
-    decimal: options.DecimalMark = None,
-    dates: options.Dates = None,
-    sheet: options.SheetName = None,
-    encoding: options.Encoding = None,
+    output: Annotated[Path | None, options.output_file("Write the answers to a .csv, .tsv or .xlsx.")] = None,
+    overwrite: options.Overwrite = False,
+    reading: options.Reading,
 ) -> None:
     """Give each new case its class, or else the next test to run on it."""
     from afa_lib.kapoor import BoundedActiveClassifier
-    from afa_lib.own_data.shopping_list import as_text, check_destination, write_list
+    from afa_lib.own_data.shopping_list import as_text, list_bytes
+    from afa_lib.writing import Outputs
 
+    outputs = Outputs("classify", [file, classifier], overwrite)
     if output:
-        check_destination(output, inputs=[file, classifier])
+        outputs.check(output, options.LIST_FORMATS)
     try:
         model = BoundedActiveClassifier.load(classifier.expanduser())
     except ValueError as error:
         raise ValueError(f"{classifier}: {error}") from None
     with notes_as_remarks():
-        cases = read_as_asked(context, like=model)
+        cases = reading.read(file, like=model)
         answers = model.progress(cases.X, cases.available).rename_axis("row").reset_index()
     if output:
-        write_list(answers, output, sheet="answers")
+        outputs.write({output: list_bytes(answers, output.suffix, sheet="answers")})
     else:
         typer.echo(as_text(answers))
     waiting = answers.next_test.value_counts()

@@ -4,47 +4,32 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
 
 from afa_lib.cli import options
-from afa_lib.cli.options import notes_as_remarks, read_as_asked, remark, what_was_read
+from afa_lib.cli.options import notes_as_remarks, remark, what_was_read
 
 
+@options.with_option_groups
 def run_forecast(
-    context: typer.Context,
-    file: options.File,
-    target: options.Target,
-    budget: Annotated[float, Option(help="The further spend that you are thinking of.")],
-    costs: options.Costs = None,
-    seed: options.Seed = 0,
+    *,
+    training: options.Training,
+    budget: Annotated[float, options.amount("The further spend that you are thinking of.")],
     output: Annotated[
-        Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Write a report (.html), the picture (.png) or the table (.csv).",
-        ),
+        Path | None, options.output_file("Write a report (.html), the picture (.png) or the table (.csv).")
     ] = None,
-    id_column: options.IdColumn = None,
-    ignore: options.Ignore = None,
-    nominal: options.Nominal = None,
-    unavailable: options.Unavailable = None,
-    missing: options.Missing = None,
-    decimal: options.DecimalMark = None,
-    dates: options.Dates = None,
-    sheet: options.SheetName = None,
-    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+    reading: options.Reading,
 ) -> None:
-    """Forecast the gain in accuracy from spending more on your table's blanks."""
+    """Forecast the gain from spending more on your table's blanks."""
     from afa_lib.beyond.forecasting import forecast, forecast_in_words, spends_up_to
-    from afa_lib.own_data.shopping_list import check_destination, write_list
-    from afa_lib.writing import write_whole
+    from afa_lib.own_data.shopping_list import list_bytes
+    from afa_lib.writing import Outputs
 
+    outputs, seed = Outputs("forecast", training.files, overwrite), training.seed
     if output:
-        check_destination(output, inputs=[file, costs], formats=(".html", ".png", ".csv"))
+        outputs.check(output, (".html", ".png", ".csv"))
     with notes_as_remarks():
-        data = read_as_asked(context)
+        data = training.read(reading)
         spends = spends_up_to(budget, data)
         gains = forecast(data.X, data.y, spends, data.costs, available=data.available, random_state=seed)
     remark(what_was_read(data))
@@ -55,8 +40,8 @@ def run_forecast(
     from afa_lib.companion.forecast_report import plot_forecast, png_of, report_of
 
     if (suffix := output.suffix.lower()) == ".csv":
-        write_list(gains, output)
+        content = list_bytes(gains)
     else:
         content = png_of(plot_forecast(gains)) if suffix == ".png" else report_of(gains, data, seed).encode()
-        write_whole(output.expanduser(), content)
+    outputs.write({output: content})
     remark(f"Wrote {output}")

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from afa_lib.cli import options
-from afa_lib.cli.options import counted, notes_as_remarks, read_as_asked, remark, what_was_read
+from afa_lib.cli.options import amount, counted, notes_as_remarks, remark, what_was_read
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,14 +18,13 @@ if TYPE_CHECKING:
 DEFAULT_COUNT = 10
 
 
+@options.with_option_groups
 def suggest(
-    context: typer.Context,
-    file: options.File,
-    target: options.Target,
-    costs: options.Costs = None,
-    budget: Annotated[float | None, Option(help="The most that the list may cost.")] = None,
+    *,
+    training: options.Training,
+    budget: Annotated[float | None, amount("The most that the list may cost.")] = None,
     count: Annotated[
-        int | None, Option(help=f"The most cells to list: {DEFAULT_COUNT}, or all that --budget buys.")
+        int | None, amount(f"The most cells to list: {DEFAULT_COUNT}, or all that --budget buys.")
     ] = None,
     policy: Annotated[
         str,
@@ -39,40 +38,26 @@ def suggest(
         ),
     ] = None,
     by_case: Annotated[bool, Option("--by-case", help="A line for each case, with all its tests.")] = False,
-    seed: options.Seed = 0,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the list to a .csv, .tsv or .xlsx.")
-    ] = None,
-    id_column: options.IdColumn = None,
-    ignore: options.Ignore = None,
-    nominal: options.Nominal = None,
-    unavailable: options.Unavailable = None,
-    missing: options.Missing = None,
-    decimal: options.DecimalMark = None,
-    dates: options.Dates = None,
-    sheet: options.SheetName = None,
-    encoding: options.Encoding = None,
+    output: Annotated[Path | None, options.output_file("Write the list to a .csv, .tsv or .xlsx.")] = None,
+    overwrite: options.Overwrite = False,
+    reading: options.Reading,
 ) -> None:
     """List the blank cells of your table that are most worth measuring next."""
     from afa_lib.beyond.forecasting import advice_on
     from afa_lib.beyond.partial_data import PartialDataClassifier
     from afa_lib.melville import FeatureAcquirer
-    from afa_lib.own_data.shopping_list import (
-        as_text,
-        cases_listed,
-        check_destination,
-        totals,
-        write_list,
-    )
+    from afa_lib.own_data.shopping_list import as_text, cases_listed, list_bytes, totals
+    from afa_lib.writing import Outputs
 
     if model not in (None, "partial_data", "c45"):
         raise ValueError(f"--model must be partial_data or c45, not {model!r}")
+    outputs, seed = Outputs("suggest", training.files, overwrite), training.seed
     if output:
-        check_destination(output, inputs=[file, costs])
+        outputs.check(output, options.LIST_FORMATS)
     for_ours = model == "partial_data" if model else policy == "recommended"
     wanted = DEFAULT_COUNT if count is None and budget is None else count
     with notes_as_remarks():
-        data = read_as_asked(context)
+        data = training.read(reading)
         learner = PartialDataClassifier() if for_ours else None
         acquirer = FeatureAcquirer(policy, learner=learner, costs=data.costs, random_state=seed)
         picks = acquirer.ask(data.X, data.y, n=wanted, budget=budget, available=data.available)
@@ -80,7 +65,7 @@ def suggest(
     remark(what_was_read(data))
     listed = cases_listed(picks, data.X.index) if by_case else picks
     if output:
-        write_list(listed, output)
+        outputs.write({output: list_bytes(listed, output.suffix)})
     elif len(picks):
         typer.echo(as_text(listed))
     if picks.empty:

@@ -1,48 +1,40 @@
-"""What one cell of a user's file says: nothing, a number in some country's spelling, a date, or text."""
+"""What one cell may say: nothing, a number in some country's spelling, a date, or text."""
 
 import re
 import unicodedata
 import warnings
 from collections.abc import Iterable
+from decimal import Decimal
+from functools import lru_cache
+from numbers import Real
 from typing import Any, NamedTuple
 
-from afa_lib.datasets.times import DATE, parse_time
+import numpy as np
+
+from afa_lib.datasets.times import days_of, parse_time, time_kind
 
 # A spreadsheet's own numbers arrive as floats, and need no guess about their decimal mark.
 Cell = str | float
 
-BLANKS = {
-    "",
-    "?",
-    "NA",
-    "na",
-    "N/A",
-    "N/a",
-    "n/a",
-    "n.a.",
-    "N.A.",
-    "#N/A",
-    "<NA>",
-    "NaN",
-    "nan",
-    "NULL",
-    r"\N",
-}
-# These can be real values (sodium, a negative test), so they are blanks only among numbers.
-BLANKS_AMONG_NUMBERS = {"na", "nan", "null", "-", "--", "–", "—", ".", "missing", "unknown"}
 SPREADSHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
+BLANKS = {"", "?", "NA", "na", "N/A", "N/a", "n/a", "n.a.", "N.A.", "#N/A", "<NA>", "NaN", "nan", "NULL"}
+BLANKS |= {r"\N", *SPREADSHEET_ERRORS}
+# Among words these may be values, as "-" is a negative test. Among numbers they are blanks.
+MAYBE_BLANKS = {"-", "--", "–", "—", ".", "missing", "unknown", "unk", "pending", "tbd", "null"}
+MAYBE_BLANKS |= {f"not {done}" for done in ("available", "done", "known", "measured", "recorded", "tested")}
+LIMIT_STEP = 0.001  # "<5" is read as this share below 5, so that a cut can fall between the two
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ufffe\uffff]")
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
-    ord("−"): ord("-"),
-    ord("’"): ord("'"),
-}
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−’≤≥×", "-'<>x")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CAD|AUD|CHF|JPY|INR|kr\.?|zł)"
+_FLAG = r"(?:[(\[]?(?:HH?|LL?|(?i:high|low))[)\]]?\**|[*↑↓]+)"  # a laboratory's, for a result out of range
+_POWER = r"(?:[x*] ?|(?<= ))10(?=[\^*]|[^\W\d])"  # which opens a unit such as x10^9/L
+_UNIT = rf"(?:[^\W\d]|[%‰°]|/(?![ \d])|{_POWER})[\w/%°^*.]*(?: ?Hg| m[2²]| ?/\w+)?"
 _NUMBER = re.compile(
-    r"(?P<limit>(?:[<>]=?|[≤≥]) ?)?"
-    rf"(?P<sign>[-+]?)(?:(?P<currency>{_CURRENCY}) ?)?(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?)"
-    r"(?P<exponent>[eE][-+]?\d+)?"
-    rf"(?: ?(?:(?P<currency_after>{_CURRENCY})|(?P<unit>(?:[^\W\d]|[%°])[\w/%°]*)))?"
+    rf"(?:[HL] )?(?:(?P<limit>[<>])=? ?)?(?P<sign>[-+]?)(?:(?P<currency>{_CURRENCY}) ?)?"
+    r"(?P<digits>[-+]?[.,]?\d+(?:[.,']\d+| \d{3})*\.?)(?P<exponent>[eE][-+]?\d+)?"
+    rf"(?: ?{_FLAG}(?<![ \d][HL]))?(?: [HL](?= ))?"  # a bare H or L is left for the unit
+    rf"(?: ?(?:(?P<currency_after>{_CURRENCY})|(?P<unit>{_UNIT})(?: {_FLAG})?))?"
 )
 _SPELLINGS = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
@@ -90,6 +82,11 @@ def name_key(name: Cell) -> str:
     return tidy(value_key(name).replace("_", " "))
 
 
+def unit_key(unit: str) -> str:
+    """The same for "mm Hg" and "mmHg", "year" and "years", or "x10^9/L" and "10^9/L"."""
+    return re.sub(r"^[x*] ?(?=10)| |(?<=[a-z]{2})s$", "", value_key(unit))
+
+
 class Number(NamedTuple):
     """A cell's value under each convention that can explain it, and what was written beside it.
 
@@ -97,24 +94,34 @@ class Number(NamedTuple):
     """
 
     readings: dict[str, float]
-    currency: str = ""
-    unit: str = ""
+    unit: str = ""  # or currency
+    is_money: bool = False
     is_limit: bool = False  # as in <5
     kind: str = ""  # of time
 
     @property
-    def measure(self) -> str:
-        return self.unit.casefold() or self.currency
+    def least(self) -> float:
+        return min(self.readings.values())
 
 
-def parse_number(cell: Cell) -> Number | None:
-    if not isinstance(cell, str):
-        return Number({".": cell, ",": cell})
-    kind, times = parse_time(cell)
-    if times:
-        return Number(times, kind=kind)
-    match = _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_FULL_WIDTH))
-    if not match:
+def parse_number(value: Any) -> Number | None:
+    """What a value of any type could mean as a number. ``Habits.number`` chooses among the readings."""
+    if isinstance(value, str):
+        return _parse_text(value)
+    if kind := time_kind(value):
+        return Number(dict.fromkeys(("dmy", "mdy"), days_of(value)), kind=kind)
+    is_number = isinstance(value, float | Real | Decimal | np.bool_)
+    return Number(dict.fromkeys(".,", float(value))) if is_number else None
+
+
+@lru_cache(maxsize=2**16)
+def _parse_text(text: str) -> Number | None:
+    text = tidy(text if text.isascii() else text.translate(_FULL_WIDTH))
+    if times := parse_time(text):
+        return Number(
+            {order: days_of(time) for order, time in times.items()}, kind=time_kind(times[min(times)])
+        )
+    if not (match := _NUMBER.fullmatch(text)):
         return None
     digits, exponent = match["sign"] + match["digits"], match["exponent"] or ""
     readings = {
@@ -122,29 +129,23 @@ def parse_number(cell: Cell) -> Number | None:
         for mark, spelling in _SPELLINGS.items()
         if spelling.fullmatch(digits)
     }
-    currency = match["currency"] or match["currency_after"] or ""
-    if len(readings) == 2 and readings["."] != readings[","]:
+    if len(set(readings.values())) == 2:
         if exponent:  # Nobody groups thousands before an exponent.
             del readings["," if "." in digits else "."]
         elif match["currency"] in ("$", "£"):
             del readings[","]
-    return Number(readings, currency, match["unit"] or "", bool(match["limit"])) if readings else None
+    if match["limit"]:
+        step = LIMIT_STEP if match["limit"] == ">" else -LIMIT_STEP
+        readings = {mark: float(f"{n + step * (abs(n) or 1):.12g}") for mark, n in readings.items()}
+    currency = match["currency"] or match["currency_after"]
+    unit = match["unit"] or currency
+    return (
+        Number(readings, unit_key(unit) if unit else "", bool(currency), bool(match["limit"]))
+        if readings
+        else None
+    )
 
 
-def decimal_mark(numbers: Iterable[Number | None]) -> str | None:
-    """The convention that these numbers show they use, unless they show none or both."""
-    marks = {mark for number in numbers if number and len(number.readings) == 1 for mark in number.readings}
-    return marks.pop() if len(marks) == 1 else None
-
-
-def resolve(number: Number, mark: str | None) -> float | None:
-    """The value under the decimal ``mark``; None if that is unknown and matters, as it does for 1,234."""
-    values = set(number.readings.values())
-    return values.pop() if len(values) == 1 else number.readings.get(mark or "")
-
-
-def ambiguity(cell: Cell, number: Number) -> str:
-    if number.kind == DATE:
-        return f"{cell!r} could have its day or its month first; set `dates` to dmy or mdy"
-    low, high = sorted(number.readings.values())
-    return f"{cell!r} could be {text_of(low)} or {text_of(high)}; set the `decimal` option to '.' or ','"
+def conventions_of(numbers: Iterable[Number]) -> set[str]:
+    """The conventions that some of these numbers cannot do without."""
+    return {mark for number in numbers if len(number.readings) == 1 for mark in number.readings}

@@ -35,6 +35,9 @@ class Dataset:
     A set from a paper's figures carries their settings in ``melville`` or ``kapoor``, and keeps them through
     ``dataclasses.replace``. The ``name`` is only a label.
 
+    ``read_table`` also fills in ``columns``, the role and type that it gave each column of the file, and from
+    the user's lists ``shared_costs`` and ``loss_matrix``, in the form that the classifiers take.
+
     Example: ``Dataset(X, y, costs=pd.Series(1.0, X.columns), name="mine")``
     """
 
@@ -45,6 +48,9 @@ class Dataset:
     available: pd.DataFrame | None = None
     melville: MelvilleSettings | None = None
     kapoor: KapoorSettings | None = None
+    shared_costs: dict[tuple[str, ...], float] | None = None
+    loss_matrix: pd.DataFrame | None = None
+    columns: pd.DataFrame | None = None
 
     def for_sale(self) -> pd.Series:
         """For each feature, the number of blank cells that can be bought and learned from."""

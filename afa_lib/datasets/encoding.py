@@ -11,7 +11,8 @@ from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from afa_lib.datasets.habits import PLAIN, Habits, Spellings, habits_of, is_amount, is_mark, warn_of_unseen
+from afa_lib.datasets.cells import parse_number
+from afa_lib.datasets.habits import PLAIN, Habits, Spellings, habits_of, is_mark, warn_of_unseen
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -95,15 +96,10 @@ def domain_of(column: pd.Series) -> tuple[Any, ...] | None:
     except TypeError:
         raise TypeError(f"in column {column.name!r}, each argument must be a string or a number") from None
     values = [value for value in written if not is_mark(value)]
-    if values and all(map(is_amount, values)):
-        return None
-    # One "!" makes pandas read a whole column of numbers as text.
-    if (
-        len(values) < len(written)
-        and pd.to_numeric(pd.Series(map(str, values)), errors="coerce").notna().all()
-    ):
-        return None
-    return sorted_values(values)
+    # Text is nominal, except that one "!" makes pandas read a whole column of numbers as text.
+    nominal = bool if len(values) < len(written) else bool | np.bool_ | str
+    is_numeric = all(not isinstance(value, nominal) and parse_number(value) for value in values)
+    return None if written and is_numeric else sorted_values(values)
 
 
 def marked_cells(X: pd.DataFrame) -> np.ndarray:
@@ -117,11 +113,12 @@ def marked_cells(X: pd.DataFrame) -> np.ndarray:
 
 def numbers_of(column: pd.Series, habits: Habits = PLAIN) -> np.ndarray:
     """A numeric column as floats, whatever its type."""
-    if column.dtype.kind in "fiub" and not habits.missing + habits.unavailable:
+    if column.dtype.kind in "fiub" and not habits.codes:
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
         if np.isinf(numbers).any():
             raise ValueError(f"column {column.name!r} contains infinity")
-        return numbers
+        if not (habits.span and habits.strays(numbers)):
+            return numbers
     positions, distinct = pd.factorize(column)
     return np.array([*(habits.number(value, column.name) for value in distinct), np.nan])[positions]
 
@@ -137,9 +134,9 @@ class Schema:
     blank: frozenset[Hashable] = frozenset()  # the columns of which no cell was known
 
     @classmethod
-    def of(cls, X: pd.DataFrame) -> "Schema":
+    def of(cls, X: pd.DataFrame, *, spans: bool = True) -> "Schema":
         domains = tuple(domain_of(column) for _, column in X.items())
-        habits = {name: own for name, own in zip(X.columns, habits_of(X), strict=True) if own != PLAIN}
+        habits = {name: own for name, own in zip(X, habits_of(X, spans=spans), strict=True) if own != PLAIN}
         blank = frozenset(X.columns[(X.isna().to_numpy() | marked_cells(X)).all(axis=0)])
         return cls(tuple(X.columns), domains, habits, blank)
 

@@ -12,13 +12,13 @@ from dateutil import parser
 DATE, DURATION = "date", "duration"
 _EPOCH = datetime.datetime(1970, 1, 1)
 _DAY = datetime.timedelta(days=1)
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-# dateutil takes nearly anything for a date, so it is shown only these.
-_DATE = re.compile(
-    r"(?i)(?:\d{4}([-/.])\d\d?\1\d\d?|(?P<first>\d\d?)(?P<by>[-/.])(?P<second>\d\d?)(?P=by)(?:\d{4}|(?<=/)\d\d)"
-    rf"|\d\d?[- ]{_MONTH}[- ](?:\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}})"
-    r"(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m|Z|[-+]\d\d:?\d\d)?)?"
+_NO_DAY = datetime.datetime.min  # dateutil fills in from this whatever the text leaves out
+# dateutil would take "10-49" or "1,3" for a date, so it is shown only text with a sign of one.
+_SIGN_OF_TIME = re.compile(
+    r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\d{4}(?:[-/]|\.\d+\.)\d|\d(?:[-/]|\.\d+\.)\d{4}"
+    r"|\d([/.])\d\d?\1\d\d\b|(?P<clock>^\d\d?(?:[:h]\d\d| ?[ap]\.?m\b))"
 )
+_DAY_AND_MONTH = re.compile(r"(?<![-/.\d])(?P<mdy>\d\d?)[-/.](?P<dmy>\d\d?)[-/.]")  # the month, by order
 _DURATION = re.compile(r"(?:(-?\d+) days?,? \+?)?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 
 
@@ -38,19 +38,28 @@ def days_of(value: Any) -> float:
     return ((moment.tz_convert(None) if moment.tz else moment).to_pydatetime(warn=False) - _EPOCH) / _DAY
 
 
-def parse_time(text: str) -> tuple[str, dict[str, float]]:
-    """The kind of time that ``text`` spells, and its days under each order of day and month that fits."""
+def parse_time(text: str) -> dict[str, Any]:
+    """The date, duration or time of day that ``text`` spells, under each order of day and month that fits."""
     if match := _DURATION.fullmatch(text):
         days, hours, minutes, seconds = (float(part or 0) for part in match.groups())
-        value = (86400 * days + 3600 * hours + 60 * minutes + seconds) / 86400
-        return DURATION, {"dmy": value, "mdy": value}
-    readings = {}
-    if match := _DATE.fullmatch(text):
-        for order, month in {"dmy": match["second"], "mdy": match["first"]}.items():
+        with suppress(OverflowError):
+            span = datetime.timedelta(days, hours=hours, minutes=minutes, seconds=seconds)
+            return {"dmy": span, "mdy": span}
+    readings: dict[str, Any] = {}
+    if sign := _SIGN_OF_TIME.search(text):
+        text = re.sub(r"(?i)(?<=[a-z]{3})(\d{2,4}):", r"\1 ", text)  # SAS writes 05JAN2023:14:30
+        months = _DAY_AND_MONTH.search(text)
+        for order in (order for order in ("dmy", "mdy") if not months or int(months[order]) <= 12):
             with suppress(ValueError, OverflowError):
-                if int(month or 1) <= 12:
-                    readings[order] = days_of(parser.parse(text, dayfirst=bool(month) and order == "dmy"))
-    return DATE, readings
+                day_first = bool(months) and order == "dmy"
+                moment = parser.parse(
+                    text, default=_NO_DAY, dayfirst=day_first, tzinfos=lambda _, offset: offset
+                )
+                if moment.year > datetime.date.today().year + 1 and str(moment.year) not in text:
+                    moment = moment.replace(year=moment.year - 100)  # born in 65, not in 2065
+                if moment.year >= 1000 or sign["clock"]:
+                    readings[order] = moment if moment.year >= 1000 else moment.time()
+    return readings
 
 
 def written(number: float, kind: str = "") -> str:

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import json
 import os
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
@@ -14,7 +15,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from afa_lib.datasets.cells import parse_number
 from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, marked_cells
 from afa_lib.datasets.habits import habits_of
 from afa_lib.datasets.prices import checked_budget
@@ -29,13 +29,17 @@ from afa_lib.names import EARLIER_MEANINGS, PROBE_POLICIES, afresh, found_at
 from afa_lib.writing import write_whole
 
 
-def _reads_as_number(text: str) -> bool:
-    """Whether text is a number or a botched one, such as "1..5", which must not start a category."""
-    return text.strip().lstrip("+-.")[:1].isdigit() or parse_number(text.strip()) is not None
-
-
 def _known(X: pd.DataFrame) -> np.ndarray:
     return X.notna().to_numpy() & ~marked_cells(X)
+
+
+def _goes_on_from(study: str, saved: bytes) -> bool:
+    """Whether ``study`` has all the purchases of the ``saved`` one."""
+    try:
+        earlier = json.loads(saved)["purchases"] if saved else []
+        return json.loads(study)["purchases"][: len(earlier)] == earlier
+    except (ValueError, LookupError, TypeError):
+        return False
 
 
 class _Shelf(NamedTuple):
@@ -174,14 +178,17 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
         else:
             X = None if X is None else estimator_frame(self, X, reset=True)
             classes, labels = encode_labels(y, len(y if X is None else X))
-            self._open(X, classes.tolist(), np.bincount(labels[labels >= 0], minlength=len(classes)))
+            counts = np.bincount(labels[labels >= 0], minlength=len(classes))
+            self._open(X, classes.tolist(), counts, spans=True)  # every known cell is the learner's to see
             if X is not None:
                 taken = [self._take_column(column, labels) for _, column in X.items()]
                 self.ledger_.restock(self.ledger_.rows - np.array(taken))
         describe_inputs(self, self.posterior_)
         return self
 
-    def _open(self, X: pd.DataFrame | None, classes: list[Any], counts: np.ndarray) -> None:
+    def _open(
+        self, X: pd.DataFrame | None, classes: list[Any], counts: np.ndarray, spans: bool = False
+    ) -> None:
         model = model_for(as_policy(self.policy), self.model)
         declared = column_domains(X, self.domains)
         if not declared:
@@ -190,7 +197,7 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y must give a whole number of rows for each class, not {counts.tolist()}")
         kinds = {feature: kind for feature, kind in declared.items() if isinstance(kind, str)}
         domains = declared | {f: learned_domain(kind, [], [], hopeful=True) for f, kind in kinds.items()}
-        for feature, habits in () if X is None else zip(X.columns, habits_of(X), strict=True):
+        for feature, habits in () if X is None else zip(X, habits_of(X, spans=spans), strict=True):
             domains[feature] = domains[feature].read_by(habits)  # type: ignore[union-attr]
         seed = self.random_state
         if isinstance(seed, np.random.RandomState | np.random.Generator):
@@ -237,16 +244,14 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
         value = value.item() if isinstance(value, np.number | np.bool_) and not time_kind(value) else value
         feature, posterior = probe.feature, self.ledger_.posterior
         domain, kind = posterior.domains[feature], self._kinds.get(feature)
-        if self._is_untyped(feature):  # a wholly blank column looks numeric, so its first value decides
-            if isinstance(value, str) and not _reads_as_number(value):
+        # A wholly blank column looks numeric, so its first value decides.
+        if self._is_untyped(feature) and not isinstance(value, int | float):
+            if (habits := domain.habits.begun_by(value)) is None:
                 kind = self._kinds[feature] = "nominal"
-            elif time := time_kind(value) or getattr(
-                isinstance(value, str) and parse_number(value), "kind", ""
-            ):
-                domain = domain.read_by(dataclasses.replace(domain.habits, kind=time))
-                posterior = posterior.with_domain(
-                    feature, domain, posterior.parameters(posterior.position(feature))
-                )
+            else:
+                domain = domain.read_by(habits)
+                counts = posterior.parameters(posterior.position(feature))
+                posterior = posterior.with_domain(feature, domain, counts)
         if kind == "numeric" and not isinstance(value, int | float):
             value = as_number(value, feature, domain.habits)
         purchase, count = (
@@ -285,7 +290,7 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
             raise ValueError("nothing has been asked: call ask() before tell(value)")
         domain = self.ledger_.posterior.domains[probe.feature]
         if self._is_untyped(probe.feature):
-            is_nothing = domain.habits.says_nothing(value)
+            is_nothing = domain.habits.may_be_blank(value)
         elif not (is_nothing := (code := domain.code(value, probe.feature)) == UNKNOWN):
             value = (
                 domain.values[code] if domain.cuts is None and code >= 0 else value
@@ -429,8 +434,14 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
         # A budget that was lowered by hand may no longer pay for it.
         self._pending = pending if pending and ledger.offered[posterior.positions(pending)] else None
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        write_whole(Path(path), self.to_json().encode())
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write ``to_json()``. Without ``overwrite``, it replaces only an earlier state of this study."""
+        path, text = Path(path), self.to_json()
+        if not overwrite and path.is_file() and not _goes_on_from(text, path.read_bytes()):
+            raise FileExistsError(
+                f"{path} holds work that this study lacks; load it, use another name, or pass overwrite=True"
+            )
+        write_whole(path, text.encode())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, policy: Any = None) -> Self:

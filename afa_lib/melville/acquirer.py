@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from afa_lib.datasets.encoding import as_frame, domain_of
-from afa_lib.datasets.habits import PLAIN, Habits, Spellings
+from afa_lib.datasets.habits import Habits, Spellings, habits_of
 from afa_lib.datasets.prices import checked_budget, checked_count, fits
 from afa_lib.melville.algorithm1 import algorithm1
 from afa_lib.melville.learners import Learner
@@ -91,6 +91,7 @@ class FeatureAcquirer(BaseEstimator):
         policy, start = policy_from(self.policy, CELL_POLICIES), Table.of(X, y, self.costs, available)
         self.X_, self.purchases_ = as_frame(X).copy(), pd.DataFrame(columns=PURCHASE_COLUMNS)
         bought: list[tuple[Any, ...]] = []
+        habits = habits_of(self.X_)
 
         def refit() -> Learner:
             table = Table.of(self.X_, start.target(), self.costs, start.available)
@@ -104,10 +105,12 @@ class FeatureAcquirer(BaseEstimator):
                 for i, j, pick in zip(*batch[:2], _described(start, batch).itertuples(), strict=True):
                     value = oracle(pick.row, pick.feature)
                     start.available[i, j] = False
-                    habits = start.schema.habits.get(pick.feature, PLAIN)
-                    if not habits.says_nothing(value) or value in (start.schema.domains[j] or ()):
+                    column, domain = self.X_.iloc[:, j], start.schema.domains[j]
+                    is_nothing = habits[j].says_nothing if domain else habits[j].may_be_blank
+                    if not is_nothing(value) or value in (domain or ()):
                         bought.append((number, *pick[1:], value))
-                        self.X_.isetitem(j, _with_value(self.X_.iloc[:, j], i, value, habits))
+                        column, habits[j] = _with_value(column, i, value, habits[j])
+                        self.X_.isetitem(j, column)
             finally:
                 self.purchases_ = pd.DataFrame(bought, columns=PURCHASE_COLUMNS)
             return refit()
@@ -145,13 +148,21 @@ def _described(table: Table, batch: Batch) -> pd.DataFrame:
     return table.describe(batch.rows, batch.features).assign(score=batch.scores, tie_break=batch.tie_breaks)
 
 
-def _with_value(column: pd.Series, position: int, value: Any, habits: Habits) -> pd.Series:
+def _with_value(column: pd.Series, position: int, value: Any, habits: Habits) -> tuple[pd.Series, Habits]:
     """The column with one more value, which may be a new category or the first hint of its type."""
     if (domain := domain_of(column)) is not None:
         found = Spellings(domain).position(value)
         value = value if found is None else domain[found]
-    elif column.dtype.kind in "fiu" and column.notna().any() and not isinstance(value, Real):
-        value = habits.number(value, column.name)
+    elif column.isna().all():
+        if isinstance(value, str) and (begun := habits.begun_by(value)):
+            value, habits = begun.number(value, column.name), begun
+    elif column.dtype.kind in "fiu":
+        number = habits.number(value, column.name)
+        value = value if isinstance(value, Real) else number
+    return _filled(column, position, value), habits
+
+
+def _filled(column: pd.Series, position: int, value: Any) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories([] if value in column.cat.categories else [value])
         column.iloc[position] = value

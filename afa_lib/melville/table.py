@@ -39,7 +39,7 @@ class Table:
         classes, labels = encode_labels(y, len(frame))
         if labels[labels >= 0].min() == labels.max():
             raise ValueError(f"y has a single class, {classes[labels.max()]!s}, so there is nothing to learn")
-        schema = Schema.of(frame)
+        schema = Schema.of(frame, spans=False)
         codes = schema.encode(frame)
         obtainable = ~marked_cells(frame) & (True if available is None else _mask(available, frame))
         prices = _cell_prices(costs, frame, needed=obtainable & np.isnan(codes))

@@ -11,6 +11,7 @@ from afa_lib.own_data.grid import Grid, check_size
 _TOKEN = re.compile(r"""%.*|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*"|[{}'"]|[^\x00- ,{}%'"]+""")
 _DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S", "'": ""}
 _NUMERIC = ("numeric", "real", "integer")
+_TYPES = (*_NUMERIC, "string", "date", "{")
 
 
 def arff_grid(text: str, marks: Collection[str]) -> Grid:
@@ -30,24 +31,16 @@ def arff_grid(text: str, marks: Collection[str]) -> Grid:
                 records, tokens = [], tokens[1:]
             if records is not None:
                 records += [(number, tokens)] if tokens else []
-            elif (
-                keyword == "@attribute"
-                and len(tokens) > 2
-                and tokens[2].lower() in (*_NUMERIC, "string", "date", "{")
-            ):
+            elif keyword == "@attribute" and len(tokens) > 2 and tokens[2].lower() in _TYPES:
                 names.append(_text(tokens[1]))
                 kinds.append([tokens[2].lower(), *(_text(token) for token in tokens[3:] if token != "}")])
                 if tokens[2] == "{":
                     domains[_text(tokens[1])] = list(dict.fromkeys(filter(None, kinds[-1][1:])))
             elif keyword not in ("", "@relation"):
-                raise ValueError(
-                    "expected @data, or an @attribute that is numeric, nominal, a string or a date"
-                )
+                raise ValueError("expected @data, or a numeric, nominal, string or date @attribute")
         if records is None or not names:
             raise ValueError("the file ends without its @attribute or @data lines")
-        check_size(
-            len(records), len(names), len(records) * len(names)
-        )  # a small sparse file can be a huge table
+        check_size(len(records), len(names), len(records) * len(names))  # a sparse file can be a huge table
         rows, allowed = {0: names}, [{"", *kind[1:]} for kind in kinds]
         for number, tokens in records:  # noqa: B007 (the error below names it)
             written = _row(tokens, kinds)

@@ -10,6 +10,7 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 5_000_000
 UNCALCULATED = "#UNCALCULATED FORMULA"
+UNSETTLED = "?"  # in place of a decimal mark, where 1.234 may be either number
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,9 @@ class Grid:
     rows: dict[int, list[Cell]]
     sheet: str = ""
     separator: str = ""  # Of a text file.
-    decimal: str | None = None  # The mark to assume where the numbers themselves don't tell.
+    decimal: str = UNSETTLED  # The mark to assume where the numbers themselves don't tell.
     domains: dict[str, list[str]] = field(default_factory=dict)  # The nominal values that ARFF declares.
-    spans: list[tuple[int, int, int]] = field(
-        default_factory=list
-    )  # Merged cells: row, first and last column.
+    spans: list[tuple[int, int, int]] = field(default_factory=list)  # Merged: row, first and last column.
 
 
 def check_size(rows: int = 0, columns: int = 0, cells: int = 0) -> None:

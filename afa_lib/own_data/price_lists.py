@@ -1,30 +1,54 @@
-"""Reading a price list: a column of features beside a column of prices, or a row of each."""
+"""The lists that go with a table: each test's price and shared fee, and each mistake's penalty."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
-from afa_lib.datasets.cells import (
-    BLANKS,
-    Cell,
-    ambiguity,
-    decimal_mark,
-    listed,
-    name_key,
-    parse_number,
-    resolve,
-    text_of,
-)
-from afa_lib.own_data.grid import Grid
+import numpy as np
+import pandas as pd
+
+from afa_lib.datasets.cells import Cell, listed, name_key, parse_number, text_of
+from afa_lib.datasets.habits import PLAIN, Habits, Spellings
+from afa_lib.datasets.prices import feature_prices
+from afa_lib.own_data.grid import UNSETTLED, Grid
+from afa_lib.own_data.grids import errors_naming, read_grids
+from afa_lib.own_data.layout import find_table
 
 _PRICE_HEADING = re.compile(r"(?i)\b(costs?|prices?|fees?|kosten|preis|prix|coût|precio|costo|coste)\b")
+_SHARING_HEADINGS = {"shares", "share", "shared", "shared fee", "shared cost"}
 
 
-def find_prices(grids: list[Grid], features: Sequence[str], decimal: str | None) -> dict[str, float]:
-    """The price of each of the ``features`` that the list names. Its other entries are ignored."""
-    by_key = {name_key(feature): feature for feature in features}
+Fees = dict[tuple[str, ...], float]
 
+
+def read_prices(
+    costs: Any, columns: list[Any], decimal: str | None = None, encoding: str | None = None
+) -> tuple[dict[Any, float], Fees | None]:
+    """What a file or a mapping lists for the ``columns``: their full prices, and the fees that they share."""
+    by_key = {name_key(str(column)): column for column in columns if column != ""}
+    if isinstance(costs, str | PathLike):
+        with errors_naming(Path(costs)):
+            return _find_prices(read_grids(Path(costs), names=by_key, encoding=encoding), by_key, decimal)
+    named = costs.items() if isinstance(costs, Mapping | pd.Series) else ()
+    return {by_key.get(name_key(str(name)), name): price for name, price in named}, None
+
+
+def price_series(costs: Any, prices: dict[Any, float], features: list[Any]) -> pd.Series:
+    """A price for each feature, from the ``prices`` that were read, or else from ``costs`` as given."""
+    if isinstance(costs, str | PathLike) and (unpriced := [name for name in features if name not in prices]):
+        raise ValueError(
+            f"{costs}: there is no price for {listed(unpriced)}; add one (0 if free), or name it in `ignore`"
+        )
+    return pd.Series(
+        feature_prices(prices or costs, features), pd.Index(features, name="feature"), name="cost"
+    )
+
+
+def _find_prices(grids: list[Grid], by_key: dict[str, Any], decimal: str | None) -> tuple[Any, Fees | None]:
     def named(line: Sequence[Cell]) -> int:
         return len(by_key.keys() & map(name_key, line))
 
@@ -36,7 +60,7 @@ def find_prices(grids: list[Grid], features: Sequence[str], decimal: str | None)
     names = max(lines, key=named)
     if not named(names):
         raise ValueError(
-            f"no price is listed for any of {listed(features)}; give a feature and its cost a row"
+            f"no price is listed for any of {listed(by_key.values())}; give a feature and its cost a row"
         )
 
     entries = [position for position, name in enumerate(names) if name_key(name) in by_key]
@@ -45,26 +69,58 @@ def find_prices(grids: list[Grid], features: Sequence[str], decimal: str | None)
         _check_unsplit(list(grid.rows.items()), entries, lines.index(prices))
     if _PRICE_HEADING.search(text_of(prices[entries[0]])):
         entries = entries[1:]  # The list's heading, which happens to be a feature's name too.
-    numbers = {position: parse_number(_plain(prices[position])) for position in entries}
-    if len(units := {(n.currency or n.unit).casefold() for n in numbers.values() if n} - {""}) > 1:
-        raise ValueError(f"the prices mix currencies or units: {listed(sorted(units))}")
+    sharing = [line for line in lines if _SHARING_HEADINGS.intersection(map(name_key, line[: entries[0]]))]
+    shares = {
+        name_key(names[p]): name_key(line[p])
+        for line in sharing
+        for p in entries
+        if not PLAIN.may_be_blank(line[p])
+    }
+    entries += [position for position, name in enumerate(names) if name_key(name) in shares.values()]
+    found, fees = dict[str, float](), dict[str, list[Any]]()
+    for name, price in _amounts([(names[p], prices[p]) for p in entries], grid, decimal):
+        if not math.isnan(price) and found.setdefault(name_key(name), price) != price:
+            raise ValueError(
+                f"{name!r} has two prices: {text_of(found[name_key(name)])} and {text_of(price)}"
+            )
+    for test, fee in (pair for pair in shares.items() if pair[0] in found):
+        if fee not in found or fee in by_key:
+            raise ValueError(f"{test!r} shares {fee!r}, which must be no test, and have a row with its price")
+        found[test] = round(found[test] + found[fee], 10)
+        fees.setdefault(fee, []).append(by_key[test])
+    shared = {tuple(tests): found[fee] for fee, tests in fees.items() if len(tests) > 1}
+    return {by_key[key]: found[key] for key in by_key if key in found}, shared or None
 
-    mark = decimal or decimal_mark(numbers.values())
-    found: dict[str, float] = {}
-    for position, number in numbers.items():
-        feature, cell = by_key[name_key(names[position])], prices[position]
-        if cell in BLANKS:
-            continue
-        if number is None or number.is_limit or number.kind or number.unit.casefold() in ("k", "m"):
-            raise ValueError(f"the price of {feature!r} is not a plain number: {listed([cell])}")
-        price = resolve(number, mark or (None if "," in text_of(cell) else grid.decimal))
-        if price is None:
-            raise ValueError(f"the price of {feature!r}: {ambiguity(cell, number)}")
-        if price < 0 or math.isinf(price):
-            raise ValueError(f"the price of {feature!r} is {'negative' if price < 0 else 'infinite'}: {cell}")
-        if found.setdefault(feature, price) != price:
-            raise ValueError(f"{feature!r} has two prices: {text_of(found[feature])} and {text_of(price)}")
-    return found
+
+def _amounts(cells: list[tuple[Any, Cell]], grid: Grid, decimal: str | None) -> Iterator[tuple[Any, float]]:
+    """Each named cell as a plain number of at least 0, or NaN for a blank."""
+    shown = PLAIN.shown_by([number for _, cell in cells if (number := parse_number(_plain(cell)))])
+    habits = Habits(convention=decimal or shown.convention or (None if grid.decimal == "." else UNSETTLED))
+    for name, cell in cells:
+        amount, number = habits.number(_plain(cell), name), parse_number(cell)
+        if amount < 0 or (number and (number.is_limit or number.unit in ("k", "m"))):
+            raise ValueError(f"{name!r} is {'negative' if amount < 0 else 'not a plain number'}: {cell!r}")
+        yield name, amount
+
+
+def read_penalties(path: str | Path, y: pd.Series, decimal: str | None, encoding: str | None) -> pd.DataFrame:
+    """A list of ``truth, answer, penalty`` as a loss matrix [answer, truth]. Any other mistake costs 1."""
+    headings, classes = ("truth", "answer", "penalty"), y.dropna().drop_duplicates().sort_values().tolist()
+    matrix = np.full((len(classes), len(classes)), np.nan)
+    with errors_naming(path):
+        grid, rows, cells = find_table(
+            read_grids(path, names=headings, encoding=encoding), None, headings, PLAIN
+        )
+        if not (by_key := {name_key(name): cells[name] for name in cells}).keys() >= set(headings):
+            raise ValueError("it needs the columns truth, answer and penalty, and a row for each mistake")
+        amounts = _amounts([("penalty", cell) for cell in by_key["penalty"]], grid, decimal)
+        for row, *pair, (_, amount) in zip(rows, by_key["answer"], by_key["truth"], amounts, strict=True):
+            place: Any = tuple(map(Spellings(classes).position, pair))
+            if None in place or math.isnan(amount) or not np.isnan(matrix[place]):
+                raise ValueError(f"row {row} must give one penalty, once, for two of {listed(classes)}")
+            matrix[place] = amount
+    matrix = np.where(np.isnan(matrix), 1 - np.eye(len(classes)), matrix)
+    return pd.DataFrame(matrix, pd.Index(classes, name="answer"), pd.Index(classes, name="truth"))
 
 
 def _check_unsplit(rows: list[tuple[int, list[Cell]]], entries: list[int], column: int) -> None:

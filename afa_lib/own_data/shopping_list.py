@@ -1,30 +1,13 @@
 """Writing cells or answers for the terminal or a spreadsheet, where a user's text must stay text."""
 
 import io
-from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from afa_lib.writing import inert, write_whole
+from afa_lib.writing import inert
 
-_FORMATS = (".csv", ".tsv", ".xlsx")
 _DIGITS = {"score": 3, "probability": 3}
-
-
-def check_destination(path: Path, inputs: Iterable[Path | None], formats: Sequence[str] = _FORMATS) -> None:
-    """Refuse, before any work is done, a destination that cannot or must not be written."""
-    path = path.expanduser()
-    for source in (source.expanduser() for source in inputs if source):
-        if path.exists() and source.exists() and path.samefile(source):
-            raise ValueError(f"{path} is one of the inputs, and is never overwritten; give -o another name")
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder; give -o the name of a file")
-    if path.suffix.lower() not in (*formats, *((".txt", "") if formats == _FORMATS else ())):
-        raise ValueError(f"cannot write {path.suffix} files; give -o a name ending in {' or '.join(formats)}")
-    if not path.parent.is_dir():
-        raise ValueError(f"there is no folder {path.parent} to write {path.name} in")
 
 
 def totals(picks: pd.DataFrame) -> pd.DataFrame:
@@ -52,18 +35,10 @@ def as_text(frame: pd.DataFrame) -> str:
         return pd.DataFrame(cells).to_string(index=False)
 
 
-def write_list(frame: pd.DataFrame, path: Path, *, sheet: str = "suggestions") -> None:
-    write_whole(path.expanduser(), list_bytes(frame, path.suffix.lower(), sheet))
-
-
 def list_bytes(frame: pd.DataFrame, suffix: str = ".csv", sheet: str = "suggestions") -> bytes:
-    if suffix == ".xlsx":
+    if (suffix := suffix.lower()) == ".xlsx":
         return _workbook(frame, sheet)
-    safe = (
-        frame.apply(lambda column: pd.Series(map(inert, column.tolist()), dtype=object))
-        if len(frame)
-        else frame
-    )
+    safe = frame.astype(object).map(inert)
     text = safe.to_csv(index=False, sep="\t" if suffix == ".tsv" else ",", lineterminator="\n")
     return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark to assume UTF-8.
 

@@ -7,20 +7,15 @@ import numpy as np
 import pandas as pd
 
 from afa_lib.datasets.bundled import ALL_NAMES, DIABETES_SETTINGS, NAMES, load_dataset
+from afa_lib.datasets.cells import BLANKS, parse_number
 from afa_lib.datasets.dataset import Dataset
-from afa_lib.own_data.grids import read_grids
-from afa_lib.own_data.reading import read_prices, read_table
+from afa_lib.datasets.encoding import numbers_of
+from afa_lib.own_data.grids import errors_naming, read_grids
+from afa_lib.own_data.price_lists import price_series, read_prices
+from afa_lib.own_data.reading import read_table
 
-PIMA_LAYOUT_COSTS = {
-    "pregnancies": 1.0,
-    "glucose": 4.0,
-    "blood_pressure": 1.0,
-    "skin_fold": 1.0,
-    "insulin": 5.0,
-    "bmi": 1.0,
-    "pedigree": 1.0,
-    "age": 1.0,
-}
+_PIMA_COLUMNS = ("pregnancies", "glucose", "blood_pressure", "skin_fold", "insulin", "bmi", "pedigree", "age")
+PIMA_LAYOUT_COSTS = dict.fromkeys(_PIMA_COLUMNS, 1.0) | {"glucose": 4.0, "insulin": 5.0}
 
 
 def dataset_from(
@@ -46,7 +41,9 @@ def dataset_from(
     else:
         data = read_table(name_or_path, target=target, costs=costs or None)
     if prices:
-        data = replace(data, costs=read_prices(None if prices == "equal" else prices, list(data.X), None))
+        source = None if prices == "equal" else prices
+        listed, fees = read_prices(source, list(data.X))
+        data = replace(data, costs=price_series(source, listed, list(data.X)), shared_costs=fees)
     if not 0 < row_share <= 1:
         raise ValueError(f"row_share must be above 0 and at most 1, not {row_share!r}")
     if row_share == 1:
@@ -62,12 +59,11 @@ def load_pima_layout(path: str | Path) -> Dataset:
     rows = list(read_grids(path)[0].rows.values())
     if any(len(row) != len(PIMA_LAYOUT_COSTS) + 1 for row in rows):
         raise ValueError(f"{path} must have nine columns: {', '.join(PIMA_LAYOUT_COSTS)} and the class")
-    table = pd.DataFrame(rows, columns=[*PIMA_LAYOUT_COSTS, "outcome"]).replace(["", "?", "NA"], np.nan)
-    if pd.to_numeric(table.iloc[0, :-1], errors="coerce").isna().all():
-        table = table.iloc[1:].reset_index(drop=True)
-    try:
-        X = table.iloc[:, :-1].astype(float)
-    except ValueError as error:
-        raise ValueError(f"the first eight columns of {path} must be numbers: {error}") from None
+    if not any(map(parse_number, rows[0][:-1])):
+        del rows[0]
+    table = pd.DataFrame(rows, columns=[*PIMA_LAYOUT_COSTS, "outcome"])
+    with errors_naming(path):
+        X = pd.DataFrame({name: numbers_of(table[name]) for name in PIMA_LAYOUT_COSTS})
+    y = table.outcome.mask(table.outcome.isin(BLANKS)).astype("category")
     costs = pd.Series(PIMA_LAYOUT_COSTS, name="cost")
-    return Dataset(X, table["outcome"].astype("category"), costs, "pima", kapoor=DIABETES_SETTINGS)
+    return Dataset(X, y, costs, "pima", kapoor=DIABETES_SETTINGS)

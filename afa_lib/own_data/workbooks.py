@@ -22,16 +22,13 @@ def workbook_grids(raw: bytes, sheet: str | None) -> list[Grid]:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_MEGABYTES * 10**6:
             raise ValueError(f"the workbook is over the limit of {MAX_UNZIPPED_MEGABYTES} MB unzipped")
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        titles = [
-            page.name for page in book.sheets_metadata if sheet or page.visible == SheetVisibleEnum.Visible
-        ]
+        pages = book.sheets_metadata
+        titles = [page.name for page in pages if sheet or page.visible == SheetVisibleEnum.Visible]
         chosen = [title for title in titles if not sheet or name_key(title) == name_key(sheet)]
         if not chosen:
             raise ValueError(f"there is no sheet {sheet!r}; the sheets are {listed(titles)}")
         return [_grid(book, title, _oddities(archive, title)) for title in chosen]
-    except (
-        BaseException
-    ) as error:  # The zip and XML readers raise many kinds, and a Rust panic is no Exception.
+    except BaseException as error:  # The readers raise many kinds, and a Rust panic is no Exception.
         if type(error) is ValueError or isinstance(error, KeyboardInterrupt | SystemExit):
             raise
         raise ValueError("this is not a readable .xlsx workbook; save it as .xlsx or CSV") from None
@@ -74,10 +71,8 @@ def _oddities(archive: zipfile.ZipFile, title: str) -> dict[tuple[int, int], str
     link = next(value for key, value in own.items() if key.endswith("}id"))
     [target] = [r.attrib["Target"] for r in found("xl/_rels/workbook.xml.rels", "*") if r.get("Id") == link]
     formats = {f.get("numFmtId"): f.get("formatCode", "") for f in found("xl/styles.xml", "{*}numFmts/*")}
-    codes = [
-        ({"9": "%", "10": "%"} | formats).get(s.get("numFmtId"), "")
-        for s in found("xl/styles.xml", "{*}cellXfs/*")
-    ]
+    formats = {"9": "%", "10": "%"} | formats
+    codes = [formats.get(style.get("numFmtId"), "") for style in found("xl/styles.xml", "{*}cellXfs/*")]
     percent = {str(style) for style, code in enumerate(codes) if "%" in re.sub(r'".*?"|[\\_*].', "", code)}
 
     oddities, results, row, column, extent = {}, {}, 0, 0, (0, 0)

@@ -114,3 +114,24 @@ def test_bad_input_ends_in_one_line_and_changes_nothing(afa, tmp_path, line, cau
     message, output, remarks = afa(line)
     assert re.fullmatch(f"afa: error: .*{cause}.*", message) and output == remarks == ""
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["next.csv", "next.xlsx"])
+def test_a_list_is_replaced_only_while_nobody_has_touched_it(afa, tmp_path, name):
+    command, path = f"small.csv --target y -o {name}", tmp_path / name
+    assert afa(command)[0] == afa(f"{command} --count 1")[0] == 0
+    if name.endswith(".csv"):
+        path.write_bytes(path.read_bytes().replace(b",1.0,", b",2.0,"))
+    else:
+        book = openpyxl.load_workbook(path)
+        book.active["A2"].font = openpyxl.styles.Font(strike=True)
+        book.save(path)
+    worked_on = path.read_bytes()
+    assert "--overwrite" in afa(command)[0] and path.read_bytes() == worked_on
+    assert afa(f"{command} --overwrite")[0] == 0 and path.read_bytes() != worked_on
+
+
+def test_it_shows_how_it_read_each_column_and_spells_options_as_flags(afa, tmp_path):
+    assert re.search(r"größe +feature +number +2 +1 +1 to 2\n", afa("small.csv --target y")[2])
+    (tmp_path / "small.csv").write_text(SMALL.replace("007", "c"), encoding="utf-8")
+    assert "set --id-column to it" in afa("small.csv --target y")[0]

@@ -137,3 +137,22 @@ def test_the_first_value_says_whether_a_blank_column_is_numeric():
         asking = BudgetedLearner().start([0, 1], pd.DataFrame({"a": [np.nan, np.nan]}))
         asking.ask()
         assert asking.tell(first).posterior_.domains["a"].cuts == cuts
+
+
+def test_a_saved_study_is_replaced_only_by_one_that_goes_on_from_it(tmp_path):
+    def study(*values):
+        current = BudgetedLearner("round_robin", domains={"size": "numeric"}, random_state=0)
+        current.start({"ill": 3, "well": 3})
+        for value in values:
+            current.ask()
+            current.tell(value)
+        return current
+
+    for values in ([1.5], [1.5], [1.5, 2.5]):
+        study(*values).save(path := tmp_path / "study.json")
+    for values in ([], [1.5], [7.0, 8.0, 9.0]):
+        with pytest.raises(FileExistsError, match="overwrite=True"):
+            study(*values).save(path)
+    assert BudgetedLearner.load(path).purchases_.value.tolist() == [1.5, 2.5]
+    study().save(path, overwrite=True)
+    assert BudgetedLearner.load(path).purchases_.empty

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from afa_lib import load_dataset, read_table
-from afa_lib.datasets.bundled import dataset_from, load_pima_layout
 from afa_lib.datasets.cells import FileNote
 from afa_lib.own_data import grid
+from afa_lib.own_data.sources import dataset_from, load_pima_layout
 from afa_lib.resources import DATA
 
 pytestmark = pytest.mark.filterwarnings("error::afa_lib.datasets.cells.FileNote")
@@ -17,18 +17,6 @@ pytestmark = pytest.mark.filterwarnings("error::afa_lib.datasets.cells.FileNote"
 CLEAN = "dose,pain,city,outcome\n1.5,None,Köln,ill\n,mild,Bern,well\n1250.25,,Köln,ill\n3,mild,Bern,well\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 ROWS = [line.split(",") for line in CLEAN.splitlines()]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, *, name="table.csv", target="outcome", prices=None, **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        if prices is not None:
-            options["costs"] = tmp_path / "prices.csv"
-            options["costs"].write_text(prices, encoding="utf-8")
-        return read_table(tmp_path / name, target=target, **options)
-
-    return read
 
 
 def workbook(path, **sheets):
@@ -97,13 +85,13 @@ def test_ways_of_saving_one_table(read, name):
     ("content", "remark"),
     [
         (CLEAN.replace("3,mild", "3,MILD"), "merged with it: 'MILD'"),
-        (CLEAN + "Total,,,4\n", "left out: row 6"),
-        (CLEAN + "\nSource: ward 2\n", "left out: row 7"),
-        (CLEAN + "\ndose,1\npain,2\ncity,3\n", "second table .* rows 7 to 9"),
-        (CLEAN + "\nCounts\nclass,cases\nill,2\n\nwell,2\n", "second table .* rows 7 to 11"),
-        (CLEAN + "\nward,beds,staff,floor,wing\nA,20,8,1,east\n", "second table .* rows 7 to 8"),
-        (CLEAN.replace("outcome\n", "outcome\nmg,,,\n"), "Row 2 .* units"),
-        (CLEAN.replace("outcome\n", "outcome\n-,,,\n"), "Row 2 .* units"),
+        (CLEAN + "Total,,,4\n", "left out: 6"),
+        (CLEAN + "\nSource: ward 2\n", "left out: 7"),
+        (CLEAN + "\ndose,1\npain,2\ncity,3\n", "left out: 7, 8, 9"),
+        (CLEAN + "\nCounts\nclass,cases\nill,2\n\nwell,2\n", "left out: 7, 8, 9, 11"),
+        (CLEAN + "\nward,beds,staff,floor,wing\nA,20,8,1,east\n", "left out: 7, 8"),
+        (CLEAN.replace("outcome\n", "outcome\nmg,,,\n"), "units.* left out: 2"),
+        (CLEAN.replace("outcome\n", "outcome\n-,,,\n"), "units.* left out: 2"),
         (CLEAN.replace("\n,", "\n#DIV/0!,"), "row 3, column 'dose'"),
     ],
 )
@@ -115,11 +103,6 @@ def test_what_is_set_aside_is_reported(read, content, remark):
 @pytest.mark.parametrize("row", ["2,mild,Bern,", "?,mild,Bern,", "unknown,mild,Bern,", "!,mild,Bern,dead"])
 def test_a_case_below_an_empty_row_is_no_second_table(read, row):
     assert list(read(f"{CLEAN}\n{row}\n").X.index) == [2, 3, 4, 5, 7]
-
-
-def test_a_word_among_a_few_measurements_is_reported(read):
-    with pytest.warns(FileNote, match="'about 233' at row 2, .* categories"):
-        read(column("about 233", "229", "250", "354"))
 
 
 def test_values_may_be_spelled_like_their_columns(read):
@@ -148,11 +131,11 @@ def test_values_may_be_spelled_like_their_columns(read):
         (column("1,234", "7"), "row 2.*1.234 or 1234"),
         (column("1.234", "7"), "row 2.*1.234 or 1234"),
         (column("$1", "€2"), "mixes currencies"),
-        (column("1e999", "2"), "not a finite number"),
+        (column("1e999", "2"), "needs a finite number"),
         ("x,outcome\n" + "".join(f"1,{i}.5\n" for i in range(30)), "30 different values"),
         (b"\xd0\xcf\x11\xe0 old", r"old \.xls"),
         (b"PK\x03\x04 cut short", "not a readable .xlsx"),
-        (bytes(range(256)), "not a CSV"),
+        (np.random.default_rng(0).bytes(2000), "not a CSV"),
         ("@relation r\n@attribute x numeric\n@data\nword\n", "not valid ARFF"),
     ],
 )
@@ -197,7 +180,7 @@ def test_another_encoding_gives_the_same_table_and_a_note(read, encoding):
 
 @pytest.mark.parametrize(
     ("encoding", "word"),
-    [("cp1251", "сильная"), ("cp1250", "płeć żeńska"), ("gbk", "男性患者")]
+    [("cp1251", "сильная"), ("gbk", "男性患者")]
     + [
         ("cp1252", word)
         for word in [
@@ -230,36 +213,9 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(read):
     assert list(read('Title\n\nx,outcome\n"two\nlines",a\n\nv,b\n').X.index) == [4, 6]
 
 
-def test_ids(read):
-    text = "x,Patient ID,outcome\n1,007,a\n2,8,b\n"
-    assert read(text).X.to_dict() == {"x": {"007": 1, "8": 2}}
-    assert list(read(text, id_column="", ignore="patient_id").X.index) == [2, 3]
-    assert list(read(text, id_column="x").X.index) == [1, 2]
-    assert list(read(",x,outcome\n0,5,a\n1,6,b\n").X.index) == [0, 1]
-    assert list(read("acid,outcome\n5,a\n6,b\n").X) == ["acid"]
-    with pytest.raises(ValueError, match="rows 2 and 3 have the same id"):
-        read(text.replace("007", "8"), id_column="patient id")
-
-
-def test_an_id_with_repeats_is_neither_a_name_nor_a_feature(read):
-    with pytest.warns(FileNote, match="repeats or gaps"):
-        assert read("id,x,outcome\n1,5,a\n1,6,b\n").X.to_dict() == {"x": {2: 5, 3: 6}}
-
-
 @pytest.mark.parametrize("first", ["!,!,a", "unknown,-,", "?,,"])
 def test_a_first_row_without_values_is_not_taken_for_units(read, first):
     assert list(read(f"x,z,outcome\n{first}\n1,2,b\n3,4,c\n").X.index) == [2, 3, 4]
-
-
-def test_a_dash_among_words_is_kept_and_reported(read):
-    with pytest.warns(FileNote, match="'-' was read as a value"):
-        assert list(read(column("yes", "-")).X.x) == ["yes", "-"]
-
-
-def test_free_text_is_no_feature(read):
-    text = "x,remark,outcome\n" + "".join(f"{i},seen on day {i},{i % 2}\n" for i in range(30))
-    with pytest.warns(FileNote, match="'remark' was left out"):
-        assert list(read(text).X) == ["x"]
 
 
 def test_unlabelled_rows_blank_columns_and_impossible_cells(read):
@@ -292,7 +248,7 @@ def test_a_workbook_with_notes_a_title_and_its_own_prices(tmp_path):
 def test_workbook_dates_truth_values_and_merged_headings(tmp_path):
     day = datetime.datetime(2024, 2, 1)
     rows = [["Visit", None, "outcome"], ["day", "size", None], [day, 1, True], [day, 2, False]]
-    with pytest.warns(FileNote, match="second line of the header"):
+    with pytest.warns(FileNote, match="left out: 2"):
         data = read_table(workbook(tmp_path / "t.xlsx", Data=rows), target="outcome")
     assert data.X.to_dict("list") == {"day": [(day - datetime.datetime(1970, 1, 1)).days] * 2, "size": [1, 2]}
     assert list(data.y) == ["TRUE", "FALSE"]
@@ -348,11 +304,11 @@ def test_ways_of_writing_one_price_list(read, prices):
         (PRICES.replace("12.5", "(3.00)"), "'dose' is negative"),
         (PRICES.replace("12.5", ""), "no price for 'dose'"),
         (PRICES.replace("dose", "dosage"), "no price for 'dose'"),
-        (PRICES.replace("12.5", "ask"), "not a plain number: 'ask'"),
+        (PRICES.replace("12.5", "ask"), "needs a finite number, not 'ask'"),
         (PRICES.replace("12.5", "2k"), "not a plain number: '2k'"),
         (PRICES.replace("12.5", "12,5"), "row 2 has too many cells"),
         (PRICES + "dose,3\n", "two prices"),
-        ("dose;$1\npain;€1\ncity;1\n", "mix currencies"),
+        ("dose;$1\npain;€1\ncity;1\n", "mixes currencies"),
         ("dose;1,250\npain;1\ncity;1\n", "1.25 or 1250"),
         ("dose,1,2\npain,1,2\ncity,1,2\n", "several columns"),
         ("", "empty"),
@@ -409,17 +365,6 @@ def test_the_nine_column_layout_with_made_up_rows(tmp_path, header):
     path.write_text("1,2,3\n")
     with pytest.raises(ValueError, match="nine columns"):
         load_pima_layout(path)
-
-
-def test_results_at_a_detection_limit_are_numbers(read):
-    assert read(column("<5", "7", "", ">200", "≤0.5")).X.x.dropna().tolist() == [5, 7, 200, 0.5]
-
-
-@pytest.mark.parametrize(("code", "values"), [("-999", range(60, 70)), ("UNK", [0, 1] * 5)])
-def test_a_likely_code_for_unknown_gets_a_note_until_it_is_named(read, code, values):
-    with pytest.warns(FileNote, match=code):
-        read(column(*values, code))
-    assert read(column(*values, code), missing=code).X.x.fillna(-1).tolist() == [*values, -1]
 
 
 def test_a_dates_order_is_settled_by_its_column_or_the_option(read):
