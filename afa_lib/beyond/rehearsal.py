@@ -1,52 +1,65 @@
 """What buying would do for naive Bayes, in worlds drawn from what the known cells leave possible."""
 
+from typing import Any
+
 import numpy as np
 
-from afa_lib.beyond.shrunk_bayes import LEAST_VARIANCE, Distributions, ShrunkBayes
+from afa_lib.beyond.job import Job
+from afa_lib.beyond.shrunk_bayes import ShrunkBayes
+from afa_lib.beyond.value_of_information import likely_tests
+from afa_lib.kapoor.calibration import held_out_folds
 
 WORLD_CELLS = 1_500_000  # of all the worlds' training tables, whose number is kept from 4 to 12
 TEST_CELLS = 20_000  # of each world's new cases, whose number is kept from 300 to 1,000
 
 
-def possible_world(bayes: ShrunkBayes, rng: np.random.Generator) -> Distributions:
-    """One draw from the posterior: first each feature's strength, then each class's distribution."""
-    coding, classes = bayes.coding, len(bayes.class_prior)
-    drawn = (bayes.strength_posterior.cumsum(axis=0)[:-1] < rng.random(len(bayes.varies))).sum(axis=0)
-    strengths = bayes.strengths[drawn, np.arange(len(drawn))]
-    counts, n, sums, _ = coding.split(np.eye(classes)[bayes.labels].T @ bayes.statistics)
-    weights = rng.gamma(counts + strengths[coding.nominal][coding.owners] * bayes.pooled) + 1e-12
-    variances, evidence = (
-        np.maximum(bayes.by_class.variances / (1 + 1 / (n + 2)), LEAST_VARIANCE),
-        n + strengths[coding.numeric],
-    )
-    means = rng.normal(sums / evidence, np.sqrt(variances / evidence))
-    return Distributions(weights / coding.by_column(weights)[:, coding.owners], means, variances)
+class Rehearsal:
+    """Naive Bayes of a job's labelled rows, standing in for its classifier. A loss is a mean penalty."""
 
+    def __init__(self, job: Job) -> None:
+        self.job, self.rng, table = job, np.random.default_rng(job.seed), job.table
+        self.labelled = table.labels >= 0
+        self.bayes = self._fitted(table.codes[self.labelled], table.labels[self.labelled])
 
-def rehearsed_errors(bayes: ShrunkBayes, known: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """The error on new whole rows, as worlds × ``known``: masks of the training cells known by then."""
-    is_nominal, classes = bayes.coding.is_nominal, len(bayes.class_prior)
-    errors = np.empty((np.clip(WORLD_CELLS // bayes.cells.size, 4, 12), len(known)))
-    for row in errors:
-        world = possible_world(bayes, rng)
-        truth = rng.choice(
-            classes, int(np.clip(TEST_CELLS / len(is_nominal), 300, 1000)), p=bayes.class_prior
-        )
-        table = np.where(np.isnan(bayes.cells), world.draw(bayes.labels, bayes.coding, rng), bayes.cells)
-        new = world.draw(truth, bayes.coding, rng)
-        for k, mask in enumerate(known):
-            model = ShrunkBayes(np.where(mask, table, np.nan), bayes.labels, is_nominal, classes)
-            row[k] = np.mean(model.log_joint(new).argmax(axis=1) != truth)
-    return errors
+    def _fitted(self, cells: np.ndarray, labels: np.ndarray) -> ShrunkBayes:
+        return ShrunkBayes(cells, labels, self.job.table.schema.sizes > 0, len(self.job.table.classes))
 
+    def _penalties(self, model: ShrunkBayes, cases: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        scores, penalties = model.log_joint(cases), self.job.penalties.to_numpy()
+        risks = np.exp(scores - scores.max(axis=1, keepdims=True)) @ penalties.T
+        return penalties[risks.argmin(axis=1), truth]
 
-def held_out_error(bayes: ShrunkBayes, rng: np.random.Generator, folds: int = 4) -> float:
-    """The cross-validated error on the table's own rows, blanks and all. Whole rows would do no worse."""
-    is_nominal, classes = bayes.coding.is_nominal, len(bayes.class_prior)
-    order, wrong = np.lexsort((rng.random(len(bayes.labels)), bayes.labels)), 0
-    for test in (order[fold::folds] for fold in range(min(folds, len(order)))):
-        model = ShrunkBayes(
-            np.delete(bayes.cells, test, axis=0), np.delete(bayes.labels, test), is_nominal, classes
-        )
-        wrong += int(np.sum(model.log_joint(bayes.cells[test]).argmax(axis=1) != bayes.labels[test]))
-    return wrong / len(order)
+    def doublings(self, bought: Any) -> Any:
+        """How many times this many further cells double the known ones."""
+        return np.log2(1 + bought / (self.bayes.known.sum() + len(self.bayes.class_prior)))
+
+    def losses_after(self, rows: np.ndarray, features: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The loss on new cases once the first few of these cells are bought, as worlds × ``counts``."""
+        bayes, job, rng = self.bayes, self.job, self.rng
+        turns = np.where(np.isnan(job.table.codes), np.inf, -1)
+        turns[rows, features] = np.arange(len(rows))
+        losses = np.empty((np.clip(WORLD_CELLS // bayes.cells.size, 4, 12), len(counts)))
+        cases = int(np.clip(TEST_CELLS / len(bayes.varies), 300, 1000))
+        for by_count in losses:
+            world, truth = (
+                bayes.possible_world(rng),
+                rng.choice(len(bayes.class_prior), cases, p=bayes.class_prior),
+            )
+            table = np.where(np.isnan(bayes.cells), world.draw(bayes.labels, bayes.coding, rng), bayes.cells)
+            new = world.draw(truth, bayes.coding, rng)
+            for k, count in enumerate(counts):
+                model = self._fitted(np.where(turns[self.labelled] < count, table, np.nan), bayes.labels)
+                done: Any = True
+                if job.case_budget is not None:
+                    done = likely_tests(model.information(), job.table.prices[0], *job.fees, job.case_budget)
+                by_count[k] = self._penalties(model, np.where(done, new, np.nan), truth).mean()
+        return losses
+
+    def held_out_loss(self) -> float:
+        """The cross-validated loss on the table's own rows, blanks and all. Whole rows would do no worse."""
+        cells, labels = self.bayes.cells, self.bayes.labels
+        penalties = [
+            self._penalties(self._fitted(cells[train], labels[train]), cells[test], labels[test])
+            for train, test in held_out_folds(labels, self.rng)
+        ]
+        return float(np.concatenate(penalties).mean())

@@ -132,7 +132,8 @@ class ShrunkBayes:
         grid = STRENGTHS if strength is None else np.array([strength])
         self.strengths = np.outer(grid, np.where(is_nominal, np.maximum(coding.distinct / 2, 1), 1))
 
-        counts, *moments = coding.split(members @ self.statistics)
+        self.sums = members @ self.statistics
+        counts, *moments = coding.split(self.sums)
         evidence = np.zeros(self.strengths.shape)
         evidence[:, coding.nominal] = self._nominal(counts)
         evidence[:, coding.numeric], means, variances = self._numeric(*moments)
@@ -196,16 +197,31 @@ class ShrunkBayes:
             shared = posterior[:, self.varies].sum(axis=1) + STRENGTH_PRIOR_FEATURES * STRENGTH_PRIOR
         return posterior
 
-    def information(self) -> np.ndarray:
+    def possible_world(self, rng: np.random.Generator) -> Distributions:
+        """One draw from the posterior: first each feature's strength, then each class's distribution."""
+        coding, (counts, n, sums, _) = self.coding, self.coding.split(self.sums)
+        drawn = (self.strength_posterior.cumsum(axis=0)[:-1] < rng.random(len(self.varies))).sum(axis=0)
+        strengths = self.strengths[drawn, np.arange(len(drawn))]
+        weights = rng.gamma(counts + strengths[coding.nominal][coding.owners] * self.pooled) + 1e-12
+        variances = np.maximum(self.by_class.variances / (1 + 1 / (n + 2)), LEAST_VARIANCE)
+        evidence = n + strengths[coding.numeric]
+        means = rng.normal(sums / evidence, np.sqrt(variances / evidence))
+        return Distributions(weights / coding.by_column(weights)[:, coding.owners], means, variances)
+
+    def information(self, world: Distributions | None = None) -> np.ndarray:
         """Each feature's mutual information with the class, in nats; for a numeric one, an upper bound."""
-        (probabilities, means, variances), prior, coding = self.by_class, self.class_prior, self.coding
+        (probabilities, means, variances), prior, coding = (
+            world or self.by_class,
+            self.class_prior,
+            self.coding,
+        )
         nats = np.zeros(len(self.varies))
         nats[coding.nominal] = coding.by_column(
             prior @ (probabilities * np.log(probabilities / (prior @ probabilities)))
         )
         overall = prior @ (variances + (means - prior @ means) ** 2)
         nats[coding.numeric] = 0.5 * (np.log(overall) - prior @ np.log(variances))
-        return np.maximum(nats, 0) * self.varies
+        return np.maximum(nats, 0) * (self.varies | (world is not None))
 
     def log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
         """log P(a row's known cells | class), shaped rows × classes."""

@@ -9,10 +9,16 @@ import numpy as np
 
 from afa_lib.beyond.shrunk_bayes import STRENGTHS, ShrunkBayes
 from afa_lib.beyond.tree_sketch import TreeSketch
+from afa_lib.datasets.prices import feature_prices, fits, shared_fees
+from afa_lib.kapoor import BoundedActiveClassifier
 from afa_lib.kapoor.losses import checked_loss_matrix
 from afa_lib.melville.state import CellState
 
 NUMERIC_PARAMETERS = 1.5  # a mean, and a variance that is partly shared with the other classes
+# For a bounded classifier; chosen on the benchmark's dev sets.
+WORLDS = 40
+BRANCHING = 1.5  # a tree's branches ask for different tests, so it uses this many budgets' worth in all
+UNLIKELY = 0.01  # the weight of a test that no world chose
 
 
 def bayes_of(state: CellState, strength: float | None = None) -> ShrunkBayes:
@@ -51,7 +57,29 @@ def free_parameters(bayes: ShrunkBayes) -> np.ndarray:
     return parameters
 
 
-def value_of_information(state: CellState) -> np.ndarray:
+def likely_tests(
+    information: np.ndarray, prices: np.ndarray, groups: np.ndarray, fees: np.ndarray, budget: float
+) -> np.ndarray:
+    """True for the tests that a case's budget would go on: those that tell most for their price."""
+    chosen, due, room = prices == 0, prices, BRANCHING * budget
+    while room > 0 and (open_tests := fits(prices, budget) & ~chosen).any():
+        best = np.where(open_tests, information / np.maximum(due, 1e-12 * prices.max()), -1).argmax()
+        chosen[best], room = True, room - due[best]
+        due = np.where(groups == groups[best], prices - fees, due)
+    return chosen
+
+
+def chance_of_use(bayes: ShrunkBayes, state: CellState) -> np.ndarray:
+    """For each feature, the share of possible worlds in which a bounded learner would test it (Thompson)."""
+    model, features = state.learner.classifier, state.table.schema.columns
+    prices = feature_prices(model.costs, features)
+    tariff = prices, *shared_fees(model.shared_costs, features, prices), model.budget
+    worlds = (bayes.possible_world(state.rng) for _ in range(WORLDS))
+    chances = np.mean([likely_tests(bayes.information(world), *tariff) for world in worlds], axis=0)
+    return (chances + UNLIKELY) * fits(prices, model.budget)
+
+
+def value_of_information(state: CellState, sharing: np.ndarray | None = None) -> np.ndarray:
     """Scores a cell by the variance that it should remove from the log odds, per unit of price.
 
     For feature j in a row of class c, with n values of that pair known, the score is::
@@ -61,16 +89,23 @@ def value_of_information(state: CellState) -> np.ndarray:
     The unit is squared nats per unit of price, weighted by the class's share π_c and, if the learner has a
     loss matrix, by what missing the class costs. The expectation is over the strength s of the feature's
     prior, which is a values for a number or a binary feature. Fuller rows go first, so that cells get known
-    together.
+    together; but before them go the rows with most blanks among the features ``sharing`` a fee, which they
+    spread furthest. For a bounded classifier the score is multiplied by the feature's :func:`chance_of_use`.
     """
     bayes = bayes_of(state)
     information = bayes.information()
-    n = known_by_then(state, ~np.isnan(state.table.codes) @ (information + information.mean() + 1e-9))
+    weights, blank = information + information.mean() + 1e-9, np.isnan(state.table.codes)
+    n = known_by_then(
+        state,
+        ~blank @ weights + (0 if sharing is None else blank[:, sharing].sum(axis=1) * 2 * weights.sum()),
+    )
     weights = bayes.strength_posterior * (1 + 1 / np.maximum(STRENGTHS, 0.5))[:, None]
     removed = sum(
         weight[state.features] / (n + strengths[state.features] + 1) ** 2
         for weight, strengths in zip(weights, bayes.strengths, strict=True)
     )
+    if isinstance(state.learner.classifier, BoundedActiveClassifier):
+        removed *= chance_of_use(bayes, state)[state.features]
     stakes = checked_loss_matrix(
         getattr(state.learner.classifier, "loss_matrix", None), state.table.classes
     ).sum(axis=0)

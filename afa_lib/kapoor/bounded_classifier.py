@@ -219,6 +219,11 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
             spent[rows] = leaf.spent
         return spent
 
+    def tests_done(self, X: Any) -> np.ndarray:
+        """True for each cell that classifying its row pays for."""
+        codes = self._codes(X)
+        return self.plan_.tests_done(codes)
+
     def progress(self, X: Any, available: Any = None) -> pd.DataFrame:
         """For cases whose tests are under way: ``label, probability, spend, next_test``, by row.
 

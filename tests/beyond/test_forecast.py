@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from afa_lib import forecast, load_dataset
-from afa_lib.beyond.rehearsal import possible_world
+from afa_lib.beyond.forecasting import Weights
 from afa_lib.beyond.shrunk_bayes import ShrunkBayes
+from afa_lib.experiments import trust
 
 HEART = load_dataset("heart")
 
@@ -45,8 +46,32 @@ def test_bad_budgets(budgets):
 def test_made_up_cases_follow_their_world():
     rng, labels = np.random.default_rng(0), np.arange(60) % 3
     bayes = ShrunkBayes(rng.integers(0, 3, (60, 2)).astype(float), labels, np.array([True, True]), 3)
-    world = possible_world(bayes, rng)
+    world = bayes.possible_world(rng)
     slots = pd.Series(world.draw(np.full(20_000, 2), bayes.coding, rng).ravel()).value_counts() / 20_000
     assert slots.reindex(range(world.probabilities.shape[1]), fill_value=0).tolist() == pytest.approx(
         world.probabilities[2].tolist(), abs=0.015
     )
+
+
+def test_the_fit_recovers_the_weights_that_made_the_gains():
+    rng, truth = np.random.default_rng(0), Weights(0.4, 0.1, 0.05, 0.02, 0, 0)
+    signs = pd.DataFrame(rng.random((6000, 4)), columns=Weights._fields[:4]).assign(
+        dataset=np.arange(6000) % 3
+    )
+    strays = rng.uniform(-2, 2, 6000)  # their mean size is 1, and a tenth lie beyond 1.6 on each side
+    fitted = trust.fitted_weights(signs.assign(true=truth.gain(signs) + truth.scale(signs) * strays))
+    assert fitted == pytest.approx(truth._replace(low=-1.6, high=1.6), rel=0.1)
+
+
+def test_a_study_reveals_only_what_is_bought_and_keeps_new_cases_apart():
+    def measure(study):
+        before, after = study.job.data.X, study.bought(study.job.cells(n=7)).job.data.X
+        assert after.equals(study.hidden.where(after.notna())) and not set(before.index) & set(
+            study.new_X.index
+        )
+        yield {"more": after.notna().sum().sum() - before.notna().sum().sum()}
+
+    found = trust.compare_studies(
+        HEART, {"free": None, "bounded": 2}, measure=measure, known=0.1, cache=False
+    )
+    assert found.more.tolist() == [7, 7]

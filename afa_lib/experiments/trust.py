@@ -1,0 +1,114 @@
+"""Holding what a job states against what happens, on sets whose hidden cells are known.
+
+notebooks/beyond/2_trust has the measurements themselves.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import nnls
+from threadpoolctl import threadpool_limits
+
+from afa_lib.beyond.forecasting import WEIGHTS, Weights, forecast_signs
+from afa_lib.beyond.job import Job
+from afa_lib.datasets.cells import FileNote
+from afa_lib.datasets.dataset import Dataset
+from afa_lib.experiments.comparison import listed_sets
+from afa_lib.experiments.sweeps import Trial, experiment
+
+__all__ = ["WEIGHTS", "Study", "compare_studies", "fitted_weights", "forecast_signs"]
+
+MOST_ROWS = 500
+
+
+class Study(NamedTuple):
+    """A ``job`` whose table has blanks, that table's hidden values, and new cases."""
+
+    job: Job
+    hidden: pd.DataFrame
+    new_X: pd.DataFrame
+    new_y: pd.Series
+
+    def bought(self, cells: pd.DataFrame) -> "Study":
+        """The study once the listed cells are filled in."""
+        known = self.job.data.X.notna().to_numpy(copy=True)
+        known[self.job.positions(cells)] = True
+        return self._replace(job=replace(self.job, data=replace(self.job.data, X=self.hidden.where(known))))
+
+    def answers(self, **options: Any) -> pd.DataFrame:
+        """Train the job's model, and give each new case's ``stated`` probability and if it was ``right``."""
+        model = self.job.model().set_params(**options).fit(self.job.data.X, self.job.data.y)
+        chances = model.predict_proba(self.new_X)
+        right = model.classes_[chances.argmax(axis=1)] == self.new_y.to_numpy()
+        return pd.DataFrame({"stated": chances.max(axis=1), "right": right})
+
+
+@experiment
+def compare_studies(
+    data: Dataset | Iterable[Dataset],
+    models: Mapping[str, float | None],
+    *,
+    measure: Callable[[Study], Iterable[dict[str, Any]]],
+    known: float,
+    prices: str = "equal",
+    repeats: int = 1,
+    seed: int = 0,
+) -> Iterator[Trial]:
+    """The rows that ``measure`` gives for each set and model, with this share of training cells ``known``.
+
+    ``models`` is {label: the case budget in tests of the mean price, or None for no budget}. Three fifths of
+    the rows, but at most 500, are for training. ``prices`` are "equal", or "unequal" from 1 to 30.
+    """
+    for one in listed_sets(data):
+        for label, tests in models.items():
+            for repeat in range(repeats):
+                labels = {"dataset": one.name, "policy": label, "repeat": repeat}
+                yield Trial(
+                    labels,
+                    _measured,
+                    (measure, one, tests, known, prices, [seed, repeat, round(1000 * known)]),
+                )
+
+
+def _measured(
+    measure: Callable[[Study], Any],
+    data: Dataset,
+    tests: float | None,
+    known: float,
+    prices: str,
+    seed: list[int],
+) -> list[dict[str, Any]]:
+    rng = np.random.default_rng([*seed, len(data.X), prices == "equal"])
+    train, new = np.split(rng.permutation(len(data.X)), [min(MOST_ROWS, len(data.X) * 3 // 5)])
+    hidden, costs = data.X.iloc[train], pd.Series(1.0, data.X.columns)
+    costs *= {"equal": 1, "unequal": rng.integers(1, 31, len(costs))}[prices]
+    sparse = Dataset(
+        hidden.where(rng.random(hidden.shape) < known), data.y.iloc[train], costs, available=hidden.notna()
+    )
+    job = Job(sparse, None if tests is None else tests * costs.mean(), seed=int(rng.integers(2**31)))
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=FileNote):
+        return list(measure(Study(job, hidden, data.X.iloc[new], data.y.iloc[new])))
+
+
+def fitted_weights(trials: pd.DataFrame) -> Weights:
+    """The forecast's weights, from rows of ``dataset``, ``forecast_signs`` and the ``true`` gain.
+
+    The gain and its absolute error are fitted by least squares, with no weight below 0. The interval's ends
+    are quantiles of the errors in a set that was left out of those fits.
+    """
+
+    def fitted(rows: pd.DataFrame) -> Weights:
+        gain = nnls(rows[["rehearsed", "unlearned"]], rows.true)[0]
+        errors = (rows.true - rows[["rehearsed", "unlearned"]] @ gain).abs()
+        return Weights._make([*gain, *nnls(rows[["doubt", "spread"]], errors)[0], 0, 0])
+
+    strays = []
+    for name, rows in trials.groupby("dataset"):
+        weights = fitted(trials[trials.dataset != name])
+        strays.append((rows.true - weights.gain(rows)) / weights.scale(rows))
+    low, high = pd.concat(strays).quantile([0.1, 0.9])
+    return fitted(trials)._replace(low=low, high=high)
