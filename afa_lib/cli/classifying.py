@@ -1,11 +1,11 @@
-"""`afa train` and `afa classify`: a classifier with a budget for each case, and its use on new cases."""
+"""`afa train` and `afa classify`: the classifier of a user's table, and its use on new cases."""
 
 import io
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
 from afa_lib.cli import options
 from afa_lib.cli.options import counted, notes_as_remarks, remark, what_was_read
@@ -16,32 +16,33 @@ def train(
     *,
     training: options.Training,
     output: Annotated[Path, options.output_file("The classifier's .json. A tree's .png goes beside it.")],
-    budget: Annotated[float, options.amount("The most that the tests of one case may cost.")],
-    lookahead: Annotated[
-        int | None, Option(metavar="N", help="Plan only this many tests ahead, if the search is too large.")
+    budget: Annotated[
+        float | None,
+        options.amount("The most that one case's tests may cost. Without it, a case has them all."),
     ] = None,
     overwrite: options.Overwrite = False,
     reading: options.Reading,
 ) -> None:
-    """Learn which tests to run on a new case within a budget, and what to answer."""
+    """Learn a classifier and, with a budget, which tests to run on a new case."""
     from afa_lib.experiments.assessment import assessed
     from afa_lib.kapoor import BoundedActiveClassifier
     from afa_lib.writing import Outputs
 
-    outputs, seed = Outputs("train", training.files, overwrite), training.seed
+    outputs = Outputs("train", training.files, overwrite)
     outputs.check(output, (".json",))
-    outputs.check(drawing := output.with_suffix(".png"), (".png",))
+    if budget is not None:
+        outputs.check(output.with_suffix(".png"), (".png",))
     with notes_as_remarks():
-        data = training.read(reading)
-        classifier = BoundedActiveClassifier(budget, costs=data.costs, lookahead=lookahead).fit(
-            data.X, data.y
-        )
-        verdict = assessed(classifier, data, seed=seed)
-    classifier.draw().savefig(picture := io.BytesIO(), format="png", dpi=150, bbox_inches="tight")
-    outputs.write({output: classifier.to_json().encode(), drawing: picture.getvalue()})
-    remark(what_was_read(data))
-    typer.echo(f"{classifier}\n\n{verdict}")
-    remark(f"Wrote {output} and {output.with_suffix('.png')}")
+        job = training.job(reading, budget)
+        classifier, assessment = job.model().fit(job.data.X, job.data.y), assessed(job)
+    files = {output: classifier.to_json().encode()}
+    if isinstance(classifier, BoundedActiveClassifier):
+        classifier.draw().savefig(picture := io.BytesIO(), format="png", dpi=150, bbox_inches="tight")
+        files[output.with_suffix(".png")] = picture.getvalue()
+    outputs.write(files)
+    remark(what_was_read(job.data))
+    typer.echo(f"{assessment}\n\n{classifier}")
+    remark(f"Wrote {' and '.join(map(str, files))}")
 
 
 @options.with_option_groups
@@ -56,7 +57,7 @@ def classify(
     reading: options.Reading,
 ) -> None:
     """Give each new case its class, or else the next test to run on it."""
-    from afa_lib.kapoor import BoundedActiveClassifier
+    from afa_lib.beyond.job import load_classifier
     from afa_lib.own_data.shopping_list import as_text, list_bytes
     from afa_lib.writing import Outputs
 
@@ -64,7 +65,7 @@ def classify(
     if output:
         outputs.check(output, options.LIST_FORMATS)
     try:
-        model = BoundedActiveClassifier.load(classifier.expanduser())
+        model = load_classifier(classifier.expanduser())
     except ValueError as error:
         raise ValueError(f"{classifier}: {error}") from None
     with notes_as_remarks():

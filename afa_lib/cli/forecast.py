@@ -14,6 +14,7 @@ def run_forecast(
     *,
     training: options.Training,
     budget: Annotated[float, options.amount("The further spend that you are thinking of.")],
+    case_budget: options.CaseBudget = None,
     output: Annotated[
         Path | None, options.output_file("Write a report (.html), the picture (.png) or the table (.csv).")
     ] = None,
@@ -21,19 +22,17 @@ def run_forecast(
     reading: options.Reading,
 ) -> None:
     """Forecast the gain from spending more on your table's blanks."""
-    from afa_lib.beyond.forecasting import forecast, forecast_in_words, spends_up_to
+    from afa_lib.beyond.forecasting import forecast_in_words, forecast_up_to
     from afa_lib.own_data.shopping_list import list_bytes
     from afa_lib.writing import Outputs
 
-    outputs, seed = Outputs("forecast", training.files, overwrite), training.seed
+    outputs = Outputs("forecast", training.files, overwrite)
     if output:
         outputs.check(output, (".html", ".png", ".csv"))
     with notes_as_remarks():
-        data = training.read(reading)
-        spends = spends_up_to(budget, data)
-        gains = forecast(data.X, data.y, spends, data.costs, available=data.available, random_state=seed)
-    remark(what_was_read(data))
-    typer.echo(forecast_in_words(gains, data))
+        gains = forecast_up_to(job := training.job(reading, case_budget), budget)
+    remark(what_was_read(job.data))
+    typer.echo(forecast_in_words(gains, job))
     if not output:
         remark("For the picture and a report, add -o report.html.")
         return
@@ -42,6 +41,6 @@ def run_forecast(
     if (suffix := output.suffix.lower()) == ".csv":
         content = list_bytes(gains)
     else:
-        content = png_of(plot_forecast(gains)) if suffix == ".png" else report_of(gains, data, seed).encode()
+        content = png_of(plot_forecast(gains, job)) if suffix == ".png" else report_of(gains, job).encode()
     outputs.write({output: content})
     remark(f"Wrote {output}")

@@ -14,6 +14,7 @@ import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
+    from afa_lib.beyond.job import Job
     from afa_lib.datasets.dataset import Dataset
 
 LIST_FORMATS = (".csv", ".tsv", ".xlsx", ".txt", "")
@@ -70,7 +71,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Training:
-    """The table to learn from, and the lists that go with it."""
+    """The table to learn from, the lists that go with it, and how to learn."""
 
     file: Annotated[Path, Argument(help="Your table: CSV, TSV, xlsx or ARFF. It is only read.")]
     target: Annotated[str, Option(metavar="COLUMN", help="The column that holds the class.")]
@@ -80,14 +81,20 @@ class Training:
     penalties: Annotated[
         Path | None, Option(metavar="FILE", help="What mistakes cost: truth, answer, penalty. Others cost 1.")
     ] = None
+    lookahead: Annotated[
+        int | None, Option(metavar="N", help="Plan only N tests ahead, if a tree's search is too large.")
+    ] = None
     seed: Annotated[int, amount("Seeds all that is random.")] = 0
 
     @property
     def files(self) -> list[Path | None]:
         return [self.file, self.costs, self.penalties]
 
-    def read(self, reading: Reading) -> "Dataset":
-        return reading.read(self.file, target=self.target, costs=self.costs, penalties=self.penalties)
+    def job(self, reading: Reading, case_budget: float | None) -> "Job":
+        from afa_lib.beyond.job import Job
+
+        data = reading.read(self.file, target=self.target, costs=self.costs, penalties=self.penalties)
+        return Job(data, case_budget=case_budget, lookahead=self.lookahead, seed=self.seed)
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

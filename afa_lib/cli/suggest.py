@@ -13,6 +13,7 @@ from afa_lib.cli.options import amount, counted, notes_as_remarks, remark, what_
 if TYPE_CHECKING:
     import pandas as pd
 
+    from afa_lib.beyond.job import Job
     from afa_lib.datasets.dataset import Dataset
 
 DEFAULT_COUNT = 10
@@ -26,6 +27,7 @@ def suggest(
     count: Annotated[
         int | None, amount(f"The most cells to list: {DEFAULT_COUNT}, or all that --budget buys.")
     ] = None,
+    case_budget: options.CaseBudget = None,
     policy: Annotated[
         str,
         Option(metavar="NAME", help="recommended, sampled_eu, expected_utility, cheapest_first or random."),
@@ -44,23 +46,25 @@ def suggest(
 ) -> None:
     """List the blank cells of your table that are most worth measuring next."""
     from afa_lib.beyond.forecasting import advice_on
-    from afa_lib.beyond.partial_data import PartialDataClassifier
-    from afa_lib.melville import FeatureAcquirer
+    from afa_lib.c45 import C45Classifier
     from afa_lib.own_data.shopping_list import as_text, cases_listed, list_bytes, totals
     from afa_lib.writing import Outputs
 
     if model not in (None, "partial_data", "c45"):
         raise ValueError(f"--model must be partial_data or c45, not {model!r}")
-    outputs, seed = Outputs("suggest", training.files, overwrite), training.seed
+    if model and case_budget is not None:
+        raise ValueError("--case-budget buys for the bounded classifier, so leave --model out")
+    outputs = Outputs("suggest", training.files, overwrite)
     if output:
         outputs.check(output, options.LIST_FORMATS)
-    for_ours = model == "partial_data" if model else policy == "recommended"
+    is_the_papers = policy != "recommended" and case_budget is None and not training.penalties
+    learner = C45Classifier() if model == "c45" or (model is None and is_the_papers) else None
+    if learner and training.penalties:
+        raise ValueError("C4.5 takes no --penalties, so leave one of the two out")
     wanted = DEFAULT_COUNT if count is None and budget is None else count
     with notes_as_remarks():
-        data = training.read(reading)
-        learner = PartialDataClassifier() if for_ours else None
-        acquirer = FeatureAcquirer(policy, learner=learner, costs=data.costs, random_state=seed)
-        picks = acquirer.ask(data.X, data.y, n=wanted, budget=budget, available=data.available)
+        data = (job := training.job(reading, case_budget)).data
+        picks = job.cells(budget=budget, n=wanted, policy=policy, learner=learner)
 
     remark(what_was_read(data))
     listed = cases_listed(picks, data.X.index) if by_case else picks
@@ -69,17 +73,17 @@ def suggest(
     elif len(picks):
         typer.echo(as_text(listed))
     if picks.empty:
-        remark(_why_nothing(data, budget, wanted))
+        remark(_why_nothing(job, budget, wanted))
     else:
-        remark(as_text(totals(picks)), _remarks(picks, data, budget), advice_on(data, seed=seed))
+        remark(as_text(totals(picks)), _remarks(picks, data, budget), advice_on(job))
     if output:
         remark(f"Wrote {output}")
 
 
-def _why_nothing(data: "Dataset", budget: float | None, wanted: int | None) -> str:
-    prices = data.costs[data.for_sale() > 0]
-    if prices.empty:
-        return "Nothing to suggest: no labelled row has a blank cell that can be had."
+def _why_nothing(job: "Job", budget: float | None, wanted: int | None) -> str:
+    if not len(prices := job.table.prices[job.table.queries()]):
+        usable = "" if job.case_budget is None else ", of a test within the case budget"
+        return f"Nothing to suggest: no labelled row has a blank cell that can be had{usable}."
     if wanted != 0 and budget is not None:
         return f"Nothing fits the budget of {budget:.12g}: the cheapest cell costs {prices.min():.12g}."
     return "Nothing was asked for."
