@@ -12,8 +12,20 @@ from afa_lib.cli.options import parameter_values
 if TYPE_CHECKING:
     import pandas as pd
 
-_BASELINES = ("random", "round_robin", "0/1 loss")  # failing these, the first policy, such as the least α
-_CHOICES = ("start", "ties", "discretise")
+_BASELINES = ("random", "round_robin", "0/1 loss")  # failing these, the first
+_COLUMNS = [
+    "experiment",
+    "dataset",
+    "choice",
+    "policy",
+    "baseline",
+    "run",
+    "lead",
+    "low",
+    "high",
+    "p",
+    "folds",
+]
 
 
 def reference(
@@ -56,21 +68,7 @@ def reference(
         for table in tables:
             leads = _leads(read_result(plan.output / "figures", table, allowed=plan.values))
             found.append(leads.assign(run=name, experiment=table.removesuffix("_folds")))
-    order = [
-        "experiment",
-        "dataset",
-        "choice",
-        "policy",
-        "baseline",
-        "run",
-        "lead",
-        "low",
-        "high",
-        "p",
-        "folds",
-    ]
-    result = pd.concat(found)[order].sort_values(order[:4], kind="stable")
-    result[["lead", "low", "high"]] *= 100
+    result = pd.concat(found)[_COLUMNS].sort_values(_COLUMNS[:4], kind="stable")
     write_whole(out / "reference.csv", result.map(inert).to_csv(index=False, float_format="%.6g").encode())
     print(result.to_string(index=False, float_format="{:+.2f}".format, formatters={"p": "{:.2g}".format}))
     print(
@@ -81,16 +79,17 @@ def reference(
 
 
 def _leads(folds: "pd.DataFrame") -> "pd.DataFrame":
-    import pandas as pd
+    """Each lead over the baseline, with the conditions, which differ between notebooks, in one column."""
+    from afa_lib.experiments.statistics import conditions_of, leads
 
-    from afa_lib.claims.evidence import leads
-
-    choice = next((column for column in _CHOICES if column in folds), None)
-    found = []
-    for words, rows in folds.groupby(choice + " = " + folds[choice] if choice else lambda _: ""):
-        policies = list(rows["policy"].unique())
-        baseline = next((name for name in _BASELINES if name in policies), policies[0])
-        for policy in (policy for policy in policies if policy != baseline):
-            own = rows[rows["dataset"].isin(rows["dataset"][rows["policy"] == policy])]
-            found.append(leads(own, policy, baseline).assign(choice=words))
-    return pd.concat(found)
+    conditions = conditions_of(folds)
+    # One policy under several settings, such as each α, is compared with the first of them.
+    between = "policy" if folds["policy"].nunique() > 1 or not conditions else conditions.pop()
+    rivals = folds[between].unique().tolist()
+    table = leads(folds, next((name for name in _BASELINES if name in rivals), rivals[0]), between=between)
+    if between != "policy":
+        table["policy"], table["baseline"] = (
+            f"{between} = " + table[c].astype(str) for c in (between, "baseline")
+        )
+    choices = [", ".join(f"{name} = {row[name]}" for name in conditions) for _, row in table.iterrows()]
+    return table.assign(choice=choices)

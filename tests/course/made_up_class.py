@@ -289,7 +289,7 @@ CODE = [
 ]
 CELLS = [
     *(copies_cells, splits_a_cell, merges_cells, deletes_all_but_the_answers, moves_the_checks_up),
-    *(types_into_new_cells, changes_cell_types, edits_locked_cells, loses_the_metadata, leaves_the_cells),
+    *(changes_cell_types, types_into_new_cells, edits_locked_cells, loses_the_metadata, leaves_the_cells),
 ]
 FILES = [
     HandIn.save,

@@ -1,5 +1,6 @@
 """A student's report and the marker's reference must agree."""
 
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,8 @@ import papermill
 import pytest
 
 from afa_lib import paired_test
-from afa_lib.runner.working_copy import copy_notebooks
+from afa_lib.cli.reference import _leads
+from afa_lib.runner.working_copy import ASSIGNMENT, copy_notebooks
 
 
 def reference(folder, words):
@@ -42,3 +44,23 @@ def test_the_template_runs_and_finds_what_the_reference_gives(tmp_path):
 def test_the_reference_refuses_before_it_runs_anything(tmp_path, words, cause):
     done = reference(tmp_path, f"{words} --seed 1 --out marker")
     assert done.returncode and cause in done.stderr and not (tmp_path / "marker").exists()
+
+
+def test_the_handouts_example_tries_a_choice_both_ways():
+    example = re.search(
+        r"```python\n(.*)\n(.*?)\n```", (ASSIGNMENT / "handout.md").read_text("utf-8"), re.DOTALL
+    )
+    names = {}
+    exec(example[1].replace("repeats=5", "repeats=2"), names)
+    table = eval(example[2], names)
+    assert table.discretise.tolist() == ["whole", "bought"] and table.difference.nunique() == 2
+
+
+def test_the_reference_compares_one_policys_settings_with_the_first():
+    folds = pd.DataFrame(
+        {"alpha": alpha, "fold": fold, "value": 0.5 + alpha * fold / 100}
+        for alpha in (1, 3)
+        for fold in (1, 2)
+    ).assign(dataset="toy", policy="sampled_eu", repeat=0, spend=1, metric="accuracy")
+    [row] = _leads(folds).itertuples()
+    assert (row.policy, row.baseline, row.lead) == ("alpha = 3", "alpha = 1", pytest.approx(3))

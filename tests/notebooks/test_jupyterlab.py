@@ -106,20 +106,25 @@ def test_a_reader_tinkers_saves_reopens_and_exports_and_the_checkout_stays_clean
         view.get_by_text("9 acres").wait_for()
         slider.press("ArrowRight")
         view.get_by_text("16 acres").wait_for()
-        assert "9 acres" not in shown(page)[0]
+        words, last = shown(page)
+        assert "9 acres" not in words
+        command(page, "docmanager:save")
 
         page.evaluate(f"async () => {{ await {SESSION}.shutdown() }}")
         open_notebook(page, *server)
         page.get_by_text("model not found").wait_for(state="attached")
         words, pictures = shown(page)
-        assert "side = 3" in words and "9 acres" in words and "not found" not in words and pictures == last
+        assert "side = 4" in words and "16 acres" in words and "not found" not in words and pictures == last
         browser.close()
 
     copy = checkout.root / "my-notebooks/00_start_here.ipynb"
     assert checkout.python("-m", "nbconvert", "--to", "html", str(copy))[0] == 0
     exported = copy.with_suffix(".html").read_text("utf-8")
     assert (
-        "9 acres" in exported and last[0] in exported and "VBox(" not in exported and "Panel(" not in exported
+        "16 acres" in exported
+        and last[0] in exported
+        and "VBox(" not in exported
+        and "Panel(" not in exported
     )
     # GitHub shows an output's picture, HTML or plain text, and runs nothing.
     assert any("image/png" in output.data for output in nbformat.read(copy, 4).cells[-1].outputs)

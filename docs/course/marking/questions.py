@@ -2,7 +2,6 @@
 
 import io
 import reprlib
-from collections import defaultdict
 from contextlib import closing, redirect_stdout
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -43,7 +42,8 @@ def mark(cells: list[Cell], homework: Homework, student: str, folder: Path, seco
 
     An answer is tried where its check stands, because its name may be used for something else further down.
     If it fails there, it is tried at the end, because it may have been corrected further down. If it then
-    raises an error, its cell is run once more, because the student may have run the cells in another order.
+    raises an error, its cell and the statements that failed are run once more, because the student may have
+    run the cells in another order.
     """
     setup = [f"student_id = {student!r}", *homework.setup]
     teachers: dict[str, Any] = {"display": print}
@@ -60,12 +60,12 @@ def mark(cells: list[Cell], homework: Homework, student: str, folder: Path, seco
                 if verdict.outcome is Outcome.RIGHT or earlier is Outcome.ERROR:
                     marked.verdicts[name] = verdict
 
-        ended = defaultdict(list)  # the statements that were not stopped, by their cell's label
+        ended = []
         for count, (position, statement) in enumerate(steps, start=1):
             reply = session.run(statement)
             marked.replies.setdefault(position, []).append(reply)
             if not reply.stopped:
-                ended[cells[position].label].append(statement)
+                ended.append((statement, cells[position].label, reply.error))
             for name in (name for name, place in places.items() if place == count):
                 try_answer(name)
         for name in homework.tests:
@@ -74,8 +74,8 @@ def mark(cells: list[Cell], homework: Homework, student: str, folder: Path, seco
                 try_answer(name)
         for name in homework.tests:
             if marked.verdicts[name].outcome is Outcome.ERROR:
-                session.run("get_ipython().uncover_builtins()")
-                for statement in [*homework.setup, *ended[f"{name}-answer"]]:
+                again = [statement for statement, label, error in ended if error or label == f"{name}-answer"]
+                for statement in ["get_ipython().uncover_builtins()", *homework.setup, *again]:
                     session.run(statement)
                 try_answer(name)
         marked.typed_id = session.run("print(student_id)").printed.strip()
