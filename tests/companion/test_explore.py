@@ -50,7 +50,7 @@ def test_an_error_in_the_first_state_fails_the_notebook():
 
 
 def test_folds_report_their_progress_in_the_panel():
-    panel = explore(lambda n: str(run_folds(abs, [(n,)], code=[], label="toy")), n=[1, 2])
+    panel = explore(lambda n: str(run_folds(abs, [(n,)], label="toy")), n=[1, 2])
     controls, status, _ = panel.children
     seen = []
     status.observe(lambda change: seen.append(change["new"]), "value")
