@@ -1,6 +1,7 @@
 """nbgrader's settings for the two homeworks. docs/teaching.md has the commands."""
 
 import sys
+import warnings
 from pathlib import Path
 
 from nbgrader.apps import api, autogradeapp
@@ -21,3 +22,6 @@ c.GenerateFeedback.HTMLExporter.template_file = str(HERE / "marking" / "feedback
 
 # nbgrader has no setting for the class behind `nbgrader autograde` and the formgrader's button.
 autogradeapp.Autograde = api.Autograde = Marker
+
+# nbgrader's gradebook gives three of these for each student, which would bury the notes.
+warnings.filterwarnings("ignore", r"Object of type <Submitted\w+> not in session")

@@ -31,6 +31,8 @@ class Marker(Autograde):
 
     def start(self) -> None:
         self.notes: dict[str, str] = {}
+        # nbgrader says so of a file with another name, which is marked all the same.
+        self.log.addFilter(lambda record: not record.getMessage().startswith("No submitted file"))
         try:
             super().start()
         finally:
