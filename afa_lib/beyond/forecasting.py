@@ -31,6 +31,10 @@ class Weights(NamedTuple):
     def scale(self, signs: pd.DataFrame) -> pd.Series:
         return self.doubt * signs.doubt + self.spread * signs.spread
 
+    def applied(self, signs: pd.DataFrame) -> pd.DataFrame:
+        gain, scale = self.gain(signs), self.scale(signs)
+        return pd.DataFrame({"gain": gain, "low": gain + self.low * scale, "high": gain + self.high * scale})
+
 
 # What experiments/trust.py's fitted_weights gives on the benchmark's dev sets.
 WEIGHTS = {
@@ -74,15 +78,8 @@ def forecast_up_to(job: Job, budget: float) -> pd.DataFrame:
 
 
 def forecast_at(job: Job, spends: np.ndarray) -> pd.DataFrame:
-    signs, weights = (
-        forecast_signs(job, spends),
-        WEIGHTS["partial_data" if job.case_budget is None else "bounded"],
-    )
-    gain, scale = weights.gain(signs), weights.scale(signs)
-    gains = pd.DataFrame(
-        {"gain": gain, "low": gain + weights.low * scale, "high": gain + weights.high * scale}
-    )
-    gains = gains.clip(-(most := _blind_loss(job)), most)
+    weights, most = WEIGHTS["partial_data" if job.case_budget is None else "bounded"], _blind_loss(job)
+    gains = weights.applied(forecast_signs(job, spends)).clip(-most, most)
     return gains.assign(spend=spends)[["spend", "gain", "low", "high"]]
 
 

@@ -17,8 +17,8 @@ from afa_lib.melville.state import CellState
 NUMERIC_PARAMETERS = 1.5  # a mean, and a variance that is partly shared with the other classes
 # For a bounded classifier; chosen on the benchmark's dev sets.
 WORLDS = 40
-BRANCHING = 1.5  # a tree's branches ask for different tests, so it uses this many budgets' worth in all
-UNLIKELY = 0.01  # the weight of a test that no world chose
+BRANCHING = 2  # a tree's branches ask for different tests, so it uses this many budgets' worth in all
+UNLIKELY = 0.02  # the weight of a test that no world chose
 
 
 def bayes_of(state: CellState, strength: float | None = None) -> ShrunkBayes:

@@ -14,7 +14,7 @@ from scipy.optimize import nnls
 from threadpoolctl import threadpool_limits
 
 from afa_lib.beyond.forecasting import WEIGHTS, Weights, forecast_signs
-from afa_lib.beyond.job import Job
+from afa_lib.beyond.job import Classifier, Job
 from afa_lib.datasets.cells import FileNote
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.experiments.comparison import listed_sets
@@ -39,12 +39,13 @@ class Study(NamedTuple):
         known[self.job.positions(cells)] = True
         return self._replace(job=replace(self.job, data=replace(self.job.data, X=self.hidden.where(known))))
 
-    def answers(self, **options: Any) -> pd.DataFrame:
-        """Train the job's model, and give each new case's ``stated`` probability and if it was ``right``."""
-        model = self.job.model().set_params(**options).fit(self.job.data.X, self.job.data.y)
-        chances = model.predict_proba(self.new_X)
-        right = model.classes_[chances.argmax(axis=1)] == self.new_y.to_numpy()
-        return pd.DataFrame({"stated": chances.max(axis=1), "right": right})
+    def trained(self, **options: Any) -> Classifier:
+        """The job's classifier, with these options, fitted to the cells that are known."""
+        return self.job.model().set_params(**options).fit(self.job.data.X, self.job.data.y)
+
+    def accuracy(self, model: Classifier) -> float:
+        """On the new cases."""
+        return float(model.score(self.new_X, self.new_y))
 
 
 @experiment
