@@ -7,7 +7,6 @@ indexed [class, feature 0, feature 1, ...], so this is for small problems with u
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
@@ -68,39 +67,16 @@ class AugmentedModel:
         self.joint = np.einsum(*factors, list(range(count + 1)))  # type: ignore[call-overload]
 
 
-def best_classifier(joint: np.ndarray, tests: int) -> np.ndarray:
-    """Eq. 2 for any joint table: the class that the best tree of ``tests`` tests gives each whole case."""
-
-    @cache
-    def solve(known: tuple[int | None, ...]) -> tuple[float, int]:
-        masses = joint[(slice(None), *_where(known))].reshape(len(joint), -1).sum(axis=1)
-        best = (masses.sum() - masses.max(), ~int(masses.argmax()))  # a negative action is an answer
-        untested = [f for f, value in enumerate(known) if value is None]
-        for f in untested if len(known) - len(untested) < tests else []:
-            error = sum(solve(after)[0] for after in results(known, f))
-            best = (error, f) if error < best[0] - 1e-12 else best
-        return best
-
-    def results(known: tuple[int | None, ...], f: int) -> list[tuple[int | None, ...]]:
-        return [(*known[:f], value, *known[f + 1 :]) for value in range(joint.shape[f + 1])]
-
-    answers = np.empty(joint.shape[1:], dtype=int)
-    pending: list[tuple[int | None, ...]] = [(None,) * answers.ndim]
-    for known in pending:
-        if (action := solve(known)[1]) < 0:
-            answers[_where(known)] = ~action
-        else:
-            pending += results(known, action)
-    return answers
-
-
-def _where(known: tuple[int | None, ...]) -> tuple[int | slice, ...]:
-    return tuple(slice(None) if value is None else value for value in known)
-
-
-def joint_error(answers: np.ndarray, joint: np.ndarray) -> float:
-    """Eq. 1 for a table of answers, when cases really come from ``joint``."""
-    return float(1 - np.take_along_axis(joint, answers[None], axis=0).sum())
+def best_classifier(joint: np.ndarray, tests: int) -> tuple[float, np.ndarray]:
+    """Eq. 2 for any joint table: the best tree of ``tests`` tests, as its error and each case's class."""
+    masses = joint.reshape(len(joint), -1).sum(axis=1)
+    error, answers = masses.sum() - masses.max(), np.full(joint.shape[1:], masses.argmax())
+    for f in np.flatnonzero(np.array(answers.shape) > 1) if tests else []:  # a tested feature has one value
+        results = (joint.take([value], axis=f + 1) for value in range(answers.shape[f]))
+        errors, branches = zip(*(best_classifier(part, tests - 1) for part in results), strict=True)
+        if sum(errors) < error - 1e-12:
+            error, answers = sum(errors), np.concatenate(branches, axis=f)
+    return error, answers
 
 
 def learn_augmented(
@@ -111,8 +87,10 @@ def learn_augmented(
     budget: int,
     tests: int,
     whole_rows: float = 0.5,
-) -> AugmentedModel:
+) -> np.ndarray:
     """Buy up to ``budget`` cells from ``oracle(row, feature)``, taking the rows in order.
+
+    Returns the best classifier of ``tests`` tests under the model, as its class for every possible case.
 
     The share ``whole_rows`` goes on whole rows, since only two cells of one row can show a dependence.
     The rest goes on conditioned probes for the least known Dirichlet that the classifier relies on.
@@ -124,14 +102,14 @@ def learn_augmented(
             cell = _conditioned_probe(AugmentedModel(sizes, prior, tableau, labels), tableau, labels, tests)
         row, feature = cell or divmod(int((tableau == UNBOUGHT).argmax()), len(sizes))
         tableau[row, feature] = oracle(row, feature)
-    return AugmentedModel(sizes, prior, tableau, labels)
+    return best_classifier(AugmentedModel(sizes, prior, tableau, labels).joint, tests)[1]
 
 
 def _conditioned_probe(
     model: AugmentedModel, tableau: np.ndarray, labels: np.ndarray, tests: int
 ) -> tuple[int, int] | None:
     """A feature on a row of a given class whose parent has a given value, or the parent on a fresh row."""
-    answers, needs = best_classifier(model.joint, tests), []
+    answers, needs = best_classifier(model.joint, tests)[1], []
     for f, counts in enumerate(model.counts):
         if np.diff(answers, axis=f).any():
             needs += [(seen, f, context) for context, seen in np.ndenumerate(counts.sum(axis=-1))]

@@ -1,18 +1,20 @@
 """Other ways to choose a new case's tests, for comparison with the bounded active classifier.
 
 Every test costs 1. ``codes`` holds each case's values as positions, and a negative one says nothing. Each
-function returns the positions of the classes.
+function returns the positions of the classes. Only the optimal tree looks at the training cells.
 """
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
 from scipy.special import entr
 
+from afa_lib.kapoor.plan import Plan
 from afa_lib.kapoor.posterior import Posterior
 
 
-def greedy_information(posterior: Posterior, codes: np.ndarray, tests: int) -> np.ndarray:
+def greedy_information(posterior: Posterior, codes: np.ndarray, tests: int, *_: object) -> np.ndarray:
     """Always run the test that says most about the class, given the results so far (EDDI's criterion)."""
     means, cases = posterior.flat_means(), np.arange(len(codes))
     noise = posterior.by_feature(entr(means))  # H(feature | class)
@@ -27,8 +29,8 @@ def greedy_information(posterior: Posterior, codes: np.ndarray, tests: int) -> n
     return belief.argmax(axis=1)
 
 
-def best_subset(posterior: Posterior, tests: int) -> tuple[int, ...]:
-    """The features with the least expected error under naive Bayes, if every case has to have the same."""
+def fixed_subset(posterior: Posterior, codes: np.ndarray, tests: int, *_: object) -> np.ndarray:
+    """Naive Bayes on the features with the least expected error, if every case has to have the same."""
     tables = [posterior.mean(feature) for feature in posterior.features]
     useful = np.flatnonzero(posterior.sizes > 1).tolist()
 
@@ -38,20 +40,15 @@ def best_subset(posterior: Posterior, tests: int) -> tuple[int, ...]:
             joint = (joint[:, :, None] * tables[i][:, None, :]).reshape(len(joint), -1)
         return joint.max(axis=0).sum()
 
-    return max(combinations(useful, min(tests, len(useful))), key=accuracy)
-
-
-def fixed_subset(posterior: Posterior, codes: np.ndarray, tests: int) -> np.ndarray:
-    """Naive Bayes on :func:`best_subset`."""
     belief = np.tile(posterior.class_prior, (len(codes), 1))
-    for i in best_subset(posterior, tests):
+    for i in max(combinations(useful, min(tests, len(useful))), key=accuracy):
         known = codes[:, i] >= 0
-        belief[known] *= posterior.mean(posterior.features[i]).T[codes[known, i]]
+        belief[known] *= tables[i].T[codes[known, i]]
     return belief.argmax(axis=1)
 
 
 def optimal_tree(
-    posterior: Posterior, codes: np.ndarray, tests: int, *, train: np.ndarray, labels: np.ndarray, seed: int
+    posterior: Posterior, codes: np.ndarray, tests: int, train: np.ndarray, labels: np.ndarray, seed: int
 ) -> np.ndarray:
     """pystreed's tree of yes-or-no questions with the fewest training errors, and ``tests`` levels.
 
@@ -75,3 +72,11 @@ def optimal_tree(
         return np.column_stack([np.zeros(len(table)), *asked]).astype(np.int32)
 
     return STreeDClassifier(max_depth=tests).fit(questions(train), labels).predict(questions(codes))
+
+
+CASE_POLICIES: dict[str, Callable[..., np.ndarray]] = {
+    "Bounded classifier": lambda posterior, codes, tests, *_: Plan(posterior, tests, None).answers(codes),
+    "Greedy information gain": greedy_information,
+    "Best fixed subset": fixed_subset,
+    "Optimal tree": optimal_tree,
+}

@@ -1,16 +1,15 @@
-"""The recommended policy: sketch the tree that the full table would give, and buy what it asks for.
+"""The recommended policy for C4.5: sketch the tree that the full table would give, and buy what it asks for.
 
 C4.5 discounts a feature by the share of its cells that are unknown, so one more cell rarely changes it and
 Eq. 1 is mostly 0. The sketch judges a feature by its known cells alone, as if its column were complete.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
 
-from afa_lib.beyond.evidence_kernel import evidence, pair_gains, single_evidence
+from afa_lib.beyond.evidence_kernel import pair_gains, single_evidence
 from afa_lib.datasets.numeric import as_nominal
 from afa_lib.melville.state import CellState
 
@@ -19,16 +18,6 @@ PRIOR_ROWS = 10  # a gain starts from the parent node's (0 at the root), with th
 SMALL_GAIN = 0.02  # nats; the doubt about a gain is never less than about one of this size
 MIN_ROWS = 8  # fewer rows are not split
 OFF_PATH = 1e-3  # cells that the sketch does not ask for keep their order, come last, and are shown as 0
-
-
-def corrected_gain(counts: Any) -> float:
-    """The information gain of a value-by-class table of counts beyond chance, in nats."""
-    table = np.array(counts, dtype=np.int64, order="C")
-    return float(evidence(table, _log_factorials(table.sum())) / max(table.sum(), 1))
-
-
-def _log_factorials(largest: int) -> np.ndarray:
-    return gammaln(np.arange(largest + 1) + 1.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +42,7 @@ class TreeSketch:
         x = np.ascontiguousarray(np.nan_to_num(codes, nan=-1).T, dtype=np.int64)
         x[:, table.labels < 0] = -1
         labels, classes, known = table.labels, len(table.classes), x >= 0
-        log_factorials = _log_factorials(len(labels))
+        log_factorials = gammaln(np.arange(len(labels) + 1) + 1.0)
         # What a cell still costs, relative to the cheapest on offer; 0 where it cannot be had.
         dearness = known.astype(float)
         dearness[state.features, state.rows] = state.prices / state.prices.min()

@@ -3,6 +3,7 @@ import java.io.FileReader;
 import java.io.PrintWriter;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.util.Arrays;
 import weka.classifiers.trees.J48;
 import weka.core.Instance;
 import weka.core.Instances;
@@ -12,11 +13,10 @@ import weka.core.Utils;
 public class J48Runner {
     public static void main(String[] args) throws Exception {
         try (PrintWriter out = new PrintWriter(System.out)) {
-            for (int k = 1; k < args.length; k += 2) {
-                if (args[0].equals("predict")) predict(read(args[k]), read(args[k + 1]), out);
-                else refit(read(args[k]), read(args[k + 1]), out);
-                out.println();
-            }
+            Instances[] tables = new Instances[args.length - 1];
+            for (int k = 0; k < tables.length; k++) tables[k] = read(args[k + 1]);
+            if (args[0].equals("refit")) timeRefits(tables, out);
+            else for (int k = 0; k < tables.length; k += 2) predict(tables[k], tables[k + 1], out);
         }
     }
 
@@ -39,28 +39,46 @@ public class J48Runner {
         J48 tree = fit(train);
         for (int i = 0; i < test.numInstances(); i++)
             for (double p : tree.distributionForInstance(test.instance(i))) out.print(p + " ");
+        out.println();
     }
 
-    /** Prints the training accuracy under each (row, feature, value), then the CPU seconds of them all. */
-    static void refit(Instances train, Instances cells, PrintWriter out) throws Exception {
+    /**
+     * Prints each problem's accuracies, then the CPU seconds of its fastest pass. The JIT compiler takes
+     * thousands of fits to settle, so all are run again until three rounds in a row have each saved under 2%.
+     */
+    static void timeRefits(Instances[] tables, PrintWriter out) throws Exception {
         ThreadMXBean clock = ManagementFactory.getThreadMXBean();
-        double[] accuracies = new double[cells.numInstances()];
-        long start = 0;
-        for (int pass = 0; pass < 2; pass++) { // a short first pass warms the JIT compiler
-            start = clock.getCurrentThreadCpuTime();
-            for (int k = 0; k < (pass == 0 ? Math.min(30, accuracies.length) : accuracies.length); k++) {
-                Instance cell = cells.instance(k), row = train.instance((int) cell.value(0));
-                row.setValue((int) cell.value(1), cell.value(2));
-                J48 tree = fit(train);
-                int right = 0;
-                for (int i = 0; i < train.numInstances(); i++)
-                    if (Utils.maxIndex(tree.distributionForInstance(train.instance(i))) == train.instance(i).classValue()) right++;
-                accuracies[k] = (double) right / train.numInstances();
-                row.setMissing((int) cell.value(1));
+        double[][] accuracies = new double[tables.length / 2][];
+        double[] best = new double[accuracies.length];
+        Arrays.fill(best, Double.POSITIVE_INFINITY);
+        for (int steady = 0; steady < 3; ) {
+            double before = Arrays.stream(best).sum();
+            for (int k = 0; k < best.length; k++) {
+                long start = clock.getCurrentThreadCpuTime();
+                accuracies[k] = refit(tables[2 * k], tables[2 * k + 1]);
+                best[k] = Math.min(best[k], (clock.getCurrentThreadCpuTime() - start) / 1e9);
             }
+            steady = Arrays.stream(best).sum() < 0.98 * before ? 0 : steady + 1;
         }
-        double seconds = (clock.getCurrentThreadCpuTime() - start) / 1e9;
-        for (double accuracy : accuracies) out.print(accuracy + " ");
-        out.print(seconds);
+        for (int k = 0; k < best.length; k++) {
+            for (double accuracy : accuracies[k]) out.print(accuracy + " ");
+            out.println(best[k]);
+        }
+    }
+
+    /** The training accuracy under each (row, feature, value). */
+    static double[] refit(Instances train, Instances cells) throws Exception {
+        double[] accuracies = new double[cells.numInstances()];
+        for (int k = 0; k < accuracies.length; k++) {
+            Instance cell = cells.instance(k), row = train.instance((int) cell.value(0));
+            row.setValue((int) cell.value(1), cell.value(2));
+            J48 tree = fit(train);
+            int right = 0;
+            for (int i = 0; i < train.numInstances(); i++)
+                if (Utils.maxIndex(tree.distributionForInstance(train.instance(i))) == train.instance(i).classValue()) right++;
+            accuracies[k] = (double) right / train.numInstances();
+            row.setMissing((int) cell.value(1));
+        }
+        return accuracies;
     }
 }

@@ -26,24 +26,15 @@ def why_unavailable() -> str:
     return ""
 
 
-def j48_probabilities(problems: Sequence[tuple[CodedTable, np.ndarray]]) -> list[np.ndarray]:
-    """For each (training set, test codes), J48's Laplace-smoothed class probabilities."""
-    texts = []
-    for table, test in problems:
-        texts += [_table_arff(table), _table_arff(table._replace(codes=test, labels=np.full(len(test), -1)))]
-    answers = _run("predict", texts)
-    return [answer.reshape(len(test), -1) for answer, (_, test) in zip(answers, problems, strict=True)]
-
-
 def j48_refits(problems: Sequence[tuple[CodedTable, np.ndarray]]) -> list[tuple[np.ndarray, float]]:
-    """For each training set and its (row, feature, value) triples: the refits' accuracies and CPU time."""
+    """For each training set and its (row, feature, value) triples: the refits' accuracies and time."""
     texts = []
     for table, cells in problems:
-        texts += [_table_arff(table), _arff(cells, [0, 0, 0])]
-    return [(answer[:-1], float(answer[-1])) for answer in _run("refit", texts)]
+        texts += [table_arff(table), _arff(cells, [0, 0, 0])]
+    return [(answer[:-1], float(answer[-1])) for answer in run_j48("refit", texts)]
 
 
-def _table_arff(table: CodedTable) -> str:
+def table_arff(table: CodedTable) -> str:
     labels = np.where(table.labels < 0, np.nan, table.labels)
     return _arff(np.column_stack([table.codes, labels]), [*table.sizes, table.classes])
 
@@ -57,7 +48,8 @@ def _arff(codes: np.ndarray, sizes: Sequence[int]) -> str:
     return "\n".join(["@relation table", *header, "@data", *rows])
 
 
-def _run(mode: str, texts: Sequence[str]) -> list[np.ndarray]:
+def run_j48(mode: str, texts: Sequence[str]) -> list[np.ndarray]:
+    """What J48Runner.java prints, in its mode "predict" or "refit", for each pair of ARFF texts."""
     if reason := why_unavailable():
         raise RuntimeError(reason)
     with tempfile.TemporaryDirectory() as folder:

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+_SHOWN = ["policy", "learner", "accuracy", "log_loss", "mean_rank", "lead", "wins", "losses", "p_holm"]
+
 
 def run_benchmark(
     policy: Annotated[
@@ -21,10 +23,10 @@ def run_benchmark(
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Compute every fold afresh.")] = False,
 ) -> None:
     """Compare policies that buy cells, and learners, on real sets."""
-    from afa_lib.companion.benchmark_results import plot_benchmark, readable_standings, smallest_sets
-    from afa_lib.companion.style import set_style
+    from afa_lib.companion.plots import plot_intervals
+    from afa_lib.companion.style import in_points, label_of, set_style
     from afa_lib.experiments import cache
-    from afa_lib.experiments.benchmark import BASELINES, benchmark
+    from afa_lib.experiments.benchmark import BASELINES, PRICE_SETTINGS, benchmark, smallest_sets
     from afa_lib.experiments.benchmark_statistics import standings
     from afa_lib.runner import places
     from afa_lib.runner.profiles import sizes_of
@@ -32,7 +34,7 @@ def run_benchmark(
 
     if profile not in places.PROFILES:
         raise ValueError(f"profile must be smoke, quick or paper, not {profile!r}")
-    size = sizes_of("beyond/8_benchmark", profile)
+    size = sizes_of("afa benchmark", profile)
     sets = smallest_sets(split, size.sets)
     policies: dict[str, Any] = {name: name for name in size.policies or [*BASELINES, "recommended"]}
     for address in policy or []:
@@ -45,11 +47,14 @@ def run_benchmark(
     results = benchmark(
         policies, datasets=sets, runs=size.runs, seed=seed, jobs=jobs, scheduler=scheduler, cache=not no_cache
     )
-    table, picture = standings(results), io.BytesIO()
-    readable = readable_standings(table)
+    table, picture = standings(results[results["setting"].isin(PRICE_SETTINGS)]), io.BytesIO()
     set_style()
-    plot_benchmark(results).savefig(picture, format="png", dpi=200, bbox_inches="tight")
-    latex = readable.style.hide().format(escape="latex").format_index(escape="latex", axis=1).to_latex()
+    xlabel = f"Lead of {label_of(table['policy'][0])} with {table['learner'][0]}, in points of accuracy"
+    figure = plot_intervals(table[1:], rows=["policy", "learner"], xlabel=xlabel)
+    figure.savefig(picture, format="png", dpi=200, bbox_inches="tight")
+    shown = table.assign(lead=table[1:].apply(in_points, axis=1))[_SHOWN]
+    styled = shown.style.hide().format(precision=3, na_rep="", escape="latex")
+    latex = styled.format_index(escape="latex", axis=1).to_latex()
     files = {
         ".csv": table.map(inert).to_csv(index=False).encode(),
         ".tex": latex.encode(),
@@ -58,8 +63,9 @@ def run_benchmark(
     }
     write_together({folder / f"benchmark_{split}{ending}": content for ending, content in files.items()})
     print(f"The {split} split at the {profile} profile: {', '.join(sets)}.\n")
-    print(readable.to_string(index=False))
-    print(f"\nWrote benchmark_{split}.csv, .tex, .png and _folds.csv in {folder}")
+    print(shown.to_string(index=False, na_rep="", float_format="{:.3f}".format))
+    print("\nThe lead, wins and losses are those of the first row against each other row.")
+    print(f"Wrote benchmark_{split}.csv, .tex, .png and _folds.csv in {folder}")
 
 
 def _policy_at(address: str) -> tuple[str, Any]:

@@ -1,68 +1,65 @@
 """The benchmark of policies that buy cells, crossed with learners. docs/benchmark.md gives the protocol."""
 
-import copy
+import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_limits
 
-from afa_lib.beyond.later_methods import (
-    CompletionVariance,
-    EvenSpending,
-    Exp3,
-    LogGainEU,
-    ParameterInformation,
-)
+from afa_lib.beyond import later_methods
 from afa_lib.beyond.partial_data import NaiveBayes, PartialDataClassifier
 from afa_lib.beyond.tree_sketch import TreeSketch
 from afa_lib.c45 import C45Classifier
 from afa_lib.datasets.bundled import SPLITS, load_dataset
 from afa_lib.datasets.dataset import Dataset
-from afa_lib.datasets.encoding import Schema
 from afa_lib.datasets.prices import checked_count
 from afa_lib.experiments.acquisition import Policies, labelled_policies, simulate, source_table
-from afa_lib.experiments.comparison import listed_sets
+from afa_lib.experiments.comparison import labelled, listed_sets
 from afa_lib.experiments.folds import Fold, stratified_folds
-from afa_lib.experiments.runs import run_folds
+from afa_lib.experiments.sweeps import Trial, experiment
 from afa_lib.melville.learners import Learner
 from afa_lib.melville.policies import ExpectedUtility, SampledEU, cheapest_first, random
 from afa_lib.melville.selection import Policy
 from afa_lib.melville.table import Table
+from afa_lib.names import afresh
+
+
+class _TakingFrames(Pipeline):
+    takes_frames = True  # which spares Algorithm 1 a trial fit to find that out
 
 
 def _as_codes(frame: pd.DataFrame) -> np.ndarray:
     """Categories as their positions, and blanks as they are. A wholly blank column has nothing to bin."""
-    codes = Schema.of(frame).encode(frame)
-    return np.where(np.isnan(codes).all(axis=0), 0, codes)
+    codes = np.column_stack([getattr(column.array, "codes", column) for _, column in frame.items()])
+    blank = frame.isna().to_numpy()
+    return np.where(blank.all(axis=0), 0, np.where(blank, np.nan, codes))
 
 
+_STUMPS = HistGradientBoostingClassifier(max_iter=40, learning_rate=0.3, max_depth=1, min_samples_leaf=2)
 # The settings of the baselines and of the learners were chosen on the dev sets.
 BASELINES: dict[str, Policy] = {
     "random": random,
     "cheapest_first": cheapest_first,
-    "even_spending": EvenSpending(),
+    "even_spending": later_methods.EvenSpending(),
     "sampled_eu": SampledEU(alpha=2),
     "tree_sketch": TreeSketch(),
-    "log_gain_eu": LogGainEU(alpha=2),
-    "exp3": Exp3(),
-    "afasmc": CompletionVariance(),
-    "icebreaker": ParameterInformation(),
+    "log_gain_eu": later_methods.LogGainEU(alpha=2),
+    "exp3": later_methods.Exp3(),
+    "afasmc": later_methods.CompletionVariance(),
+    "icebreaker": later_methods.ParameterInformation(),
 }
 LEARNERS = {
     "c45": C45Classifier(),
     "naive_bayes": NaiveBayes(),
-    "boosting": make_pipeline(
-        FunctionTransformer(_as_codes),
-        HistGradientBoostingClassifier(max_iter=40, learning_rate=0.3, max_depth=1, min_samples_leaf=2),
-    ),
-    "partial_data": PartialDataClassifier(),
+    "boosting": _TakingFrames([("codes", FunctionTransformer(_as_codes)), ("stumps", _STUMPS)]),
+    "partial_data": PartialDataClassifier(calibrate=False),  # calibration is slow, and changes no label
 }
 PRICE_SETTINGS = ("equal", "unequal")  # the headline figures average over these two
 SETTINGS = (*PRICE_SETTINGS, "not_at_random", "real")
@@ -74,19 +71,17 @@ MOST_CELLS_FOR_EQ1 = 25_000  # a policy that refits for each candidate is too sl
 LEAST_PROBABILITY = 1e-6  # so that one confident mistake does not make the log loss infinite
 
 
+@experiment
 def benchmark(
     policies: Policies | None = None,
     *,
-    split: str = "test",
+    split: str = "dev",
     datasets: Iterable[str | Dataset] | None = None,
     learners: Iterable[str] | Mapping[str, Any] = tuple(LEARNERS),
     settings: Iterable[str] = SETTINGS,
     runs: int = 2,
     seed: int = 0,
-    jobs: int = 1,
-    scheduler: str = "",
-    cache: bool = True,
-) -> pd.DataFrame:
+) -> Iterator[Trial]:
     """Test accuracy and log loss of each policy with each learner, at 2, 5, 10 and 20% of a table's price.
 
     policies : names, functions or {label: policy}; by default the nine baselines and "recommended".
@@ -96,42 +91,35 @@ def benchmark(
         the set's "real" prices, if they differ from each other.
     runs : the folds of four-fold cross-validation for each set at equal prices, and again at unequal ones.
         The other two settings take half as many.
+    jobs, scheduler, cache : as for ``compare_acquisition``.
 
-    Returns a frame of ``dataset, policy, learner, setting, repeat, fold, spend, metric, value``, where
-    ``spend`` is a share of the price. ``value`` is NaN where a policy is too slow for a set. Example::
+    Returns the tidy frame, with the conditions ``setting`` and ``learner``. ``spend`` is a share of the
+    price, and ``value`` is NaN where a policy is too slow for a set. Example::
 
-        results = benchmark(["random", my_policy], split="dev", learners=["naive_bayes"])
+        results = benchmark(["random", my_policy], learners=["naive_bayes"])
     """
-    named, classifiers = _policies(policies), _learners(learners)
-    settings = _chosen(settings, SETTINGS, "setting")
-    _chosen(split, SPLITS, "split")
-    checked_count(runs, "runs", least=1)
-    given = SPLITS[split] if datasets is None else [datasets] if isinstance(datasets, str) else datasets
-    labels, tasks = [], []
-    for data in listed_sets(load_dataset(one) if isinstance(one, str) else one for one in given):
-        for setting, fold, source in _trials(data, settings, runs, seed):
+    policies = [*BASELINES, "recommended"] if policies is None else policies
+    given = labelled(policies, lambda policy: next(iter(labelled_policies(policy))))
+    named = labelled_policies({k: BASELINES.get(p, p) if isinstance(p, str) else p for k, p in given.items()})
+    if not (isinstance(learners, Mapping) and learners):
+        learners = {name: LEARNERS[name] for name in _chosen(learners, LEARNERS, "learner")}
+    settings, runs = _chosen(settings, SETTINGS, "setting"), checked_count(runs, "runs", least=1)
+    of_split = smallest_sets(split)
+    sets = of_split if datasets is None else [datasets] if isinstance(datasets, str) else datasets
+    sets = listed_sets(load_dataset(one) if isinstance(one, str) else one for one in sets)
+    if settings == ["real"] and all(data.costs.nunique() == 1 for data in sets):
+        raise ValueError('none of these sets has the unequal prices that the setting "real" needs')
+    for data, setting in itertools.product(sets, settings):
+        for fold, source in _priced_folds(data, setting, runs, seed):
             for label, policy in named.items():
-                labels.append((data.name, label, setting, fold))
-                tasks.append((source, fold, setting == "not_at_random", policy, classifiers))
-    if not tasks:
-        raise ValueError(f"none of these sets takes the settings {settings}")
-    scores = run_folds(
-        scored_purchases,
-        tasks,
-        jobs=jobs,
-        scheduler=scheduler,
-        cache=cache,
-        label="benchmark",
-    )
-    rows = [
-        (name, label, learner, setting, fold.repeat, fold.fold, spend, metric, value)
-        for (name, label, setting, fold), by_learner in zip(labels, scores, strict=True)
-        for learner, curve in zip(classifiers, by_learner, strict=True)
-        for spend, point in zip(SPENDS, curve, strict=True)
-        for metric, value in zip(["accuracy", "log_loss"], point, strict=True)
-    ]
-    columns = ["dataset", "policy", "learner", "setting", "repeat", "fold", "spend", "metric", "value"]
-    return pd.DataFrame(rows, columns=columns).assign(folds_per_run=FOLDS)
+                labels = {"dataset": data.name, "policy": label, "setting": setting, "folds_per_run": FOLDS}
+                yield Trial(labels, _scores, (source, fold, setting == "not_at_random", policy, learners))
+
+
+def smallest_sets(split: str, count: int | None = None) -> list[str]:
+    """The ``count`` sets of a split that have the fewest cells; for None, all of them in their own order."""
+    names = list(SPLITS[_chosen(split, SPLITS, "split")[0]])
+    return names if count is None else sorted(names, key=lambda name: load_dataset(name).X.size)[:count]
 
 
 def _chosen(names: Iterable[str], known: Iterable[str], kind: str) -> list[str]:
@@ -141,40 +129,17 @@ def _chosen(names: Iterable[str], known: Iterable[str], kind: str) -> list[str]:
     return names
 
 
-def _policies(policies: Any) -> dict[str, Policy]:
-    def found(policy: Any) -> Any:
-        return BASELINES.get(policy, policy) if isinstance(policy, str) else policy
-
-    if not isinstance(policies, Mapping):
-        policies = [*BASELINES, "recommended"] if policies is None else policies
-        listed = [policies] if isinstance(policies, str) or callable(policies) else list(policies)
-        pairs = [(p, p) if isinstance(p, str) else labelled_policies(p).popitem() for p in listed]
-        if len(policies := dict(pairs)) < len(pairs):
-            raise ValueError(f"two policies have the same name in {[p[0] for p in pairs]}; pass a dict")
-    return labelled_policies({label: found(policy) for label, policy in policies.items()})
-
-
-def _learners(learners: Iterable[str] | Mapping[str, Any]) -> dict[str, Any]:
-    if isinstance(learners, Mapping) and learners:
-        return dict(learners)
-    return {name: LEARNERS[name] for name in _chosen(learners, LEARNERS, "learner")}
-
-
-def _trials(data: Dataset, settings: list[str], runs: int, seed: int) -> Iterable[tuple[str, Fold, Table]]:
-    """Each setting's folds, with the priced table. The two price settings start from opposite halves."""
-    equal = source_table(data, 1)
-    folds = stratified_folds(equal.labels, repeats=math.ceil((runs + 2) / FOLDS), folds=FOLDS, seed=seed)
-    for setting in settings:
-        for fold in folds[2 * (setting == "unequal") :][
-            : runs if setting in PRICE_SETTINGS else math.ceil(runs / 2)
-        ]:
-            if setting == "unequal":
-                prices = np.random.default_rng([fold.seed, 2]).integers(1, 31, data.X.shape[1])
-                yield setting, fold, source_table(data, prices)
-            elif setting != "real":
-                yield setting, fold, equal
-            elif data.costs.nunique() > 1:
-                yield setting, fold, source_table(data)
+def _priced_folds(data: Dataset, setting: str, runs: int, seed: int) -> Iterator[tuple[Fold, Table]]:
+    """A setting's folds, with the priced table. The two price settings start from opposite halves."""
+    if setting == "real" and data.costs.nunique() == 1:
+        return
+    source = source_table(data, None if setting == "real" else 1)
+    folds = stratified_folds(source.labels, repeats=math.ceil((runs + 2) / FOLDS), folds=FOLDS, seed=seed)
+    if setting == "unequal":
+        for fold in folds[2 : 2 + runs]:
+            yield fold, source_table(data, fold.rng(2).integers(1, 31, data.X.shape[1]))
+    else:
+        yield from ((fold, source) for fold in folds[: runs if setting == "equal" else math.ceil(runs / 2)])
 
 
 def sparse_start(source: Table, fold: Fold, not_at_random: bool = False) -> Table:
@@ -186,9 +151,7 @@ def sparse_start(source: Table, fold: Fold, not_at_random: bool = False) -> Tabl
     table = source.take(fold.train)
     values = np.nan_to_num(table.codes)
     high = table.codes > values.sum(axis=0) / np.maximum(table.available.sum(axis=0), 1)
-    waits = np.random.default_rng([fold.seed, 0]).exponential(size=values.shape) / (
-        1 + 8 * high * not_at_random
-    )
+    waits = fold.rng(0).exponential(size=values.shape) / (1 + 8 * high * not_at_random)
     order = np.argsort(np.where(table.available, waits, np.inf), axis=None)
     table.codes.flat[order[math.ceil(START * table.available.sum()) :]] = np.nan
     return table
@@ -196,10 +159,8 @@ def sparse_start(source: Table, fold: Fold, not_at_random: bool = False) -> Tabl
 
 def tables_bought(source: Table, fold: Fold, policy: Policy, learner: Learner) -> list[np.ndarray]:
     """Algorithm 1 on the learner's table, which it fills in: the known cells at each of ``SPENDS``."""
-    table, rng, tables = learner.table, np.random.default_rng([fold.seed, 1]), []
+    table, rng, policy, tables = learner.table, fold.rng(1), afresh(policy), []
     prices = table.prices[table.available]
-    policy = copy.deepcopy(policy)  # so that one with a memory starts afresh
-
     for share in ROUNDS:
         budget = max(share * prices.sum() - table.prices[~np.isnan(table.codes)].sum(), 0)
         cells = max(math.ceil(budget / prices.mean()), 1)
@@ -209,32 +170,30 @@ def tables_bought(source: Table, fold: Fold, policy: Policy, learner: Learner) -
     return tables
 
 
-def scored_purchases(
+def _scores(
     source: Table, fold: Fold, not_at_random: bool, policy: Policy, classifiers: Mapping[str, Any]
-) -> np.ndarray:
-    """One fold's accuracy and log loss, shaped learners × spends × 2.
+) -> Iterator[dict[str, Any]]:
+    """One fold's accuracy and log loss, for each learner and spend.
 
     A baseline, or any policy of Eq. 1, buys once, with C4.5 as its model, and every learner gets those cells.
     Any other policy buys afresh for each learner.
     """
-    scores = np.full((len(classifiers), len(SPENDS), 2), np.nan)
+    start, test = sparse_start(source, fold, not_at_random), source.take(fold.test)
     refits = isinstance(policy, ExpectedUtility)
-    if refits and source.codes.size > MOST_CELLS_FOR_EQ1:
-        return scores
-    start, truth = sparse_start(source, fold, not_at_random), source.labels[fold.test]
-
-    def learner_of(classifier: Any) -> Learner:
-        return Learner(classifier, replace(start, codes=start.codes.copy()))
-
+    too_slow = refits and source.codes.size > MOST_CELLS_FOR_EQ1
+    once, tables = refits or policy in BASELINES.values(), list[np.ndarray]()
     with threadpool_limits(1):  # the folds are what runs in parallel
-        once = refits or policy in BASELINES.values()
-        shared = tables_bought(source, fold, policy, learner_of(None)) if once else []
-        for curve, classifier in zip(scores, classifiers.values(), strict=True):
-            learner = learner_of(classifier)
-            for point, codes in zip(
-                curve, shared or tables_bought(source, fold, policy, learner), strict=True
-            ):
-                probabilities = learner.fit(codes)(source.codes[fold.test])
-                of_truth = np.maximum(probabilities[np.arange(len(truth)), truth], LEAST_PROBABILITY)
-                point[:] = np.mean(probabilities.argmax(axis=1) == truth), -np.log(of_truth).mean()
-    return scores
+        for name, classifier in classifiers.items():
+            if not too_slow and not (once and tables):
+                buyer = Learner(None if once else classifier, replace(start, codes=start.codes.copy()))
+                tables = tables_bought(source, fold, policy, buyer)
+            learner, row = Learner(classifier, start), {"repeat": fold.repeat, "fold": fold.fold}
+            for spend, codes in itertools.zip_longest(SPENDS, tables):
+                found = (np.nan, np.nan) if too_slow else _measured(learner.fit(codes)(test.codes), test)
+                for metric, value in zip(["accuracy", "log_loss"], found, strict=True):
+                    yield row | {"spend": spend, "metric": metric, "value": value, "learner": name}
+
+
+def _measured(probabilities: np.ndarray, test: Table) -> tuple[float, float]:
+    of_truth = np.maximum(probabilities[np.arange(len(test.labels)), test.labels], LEAST_PROBABILITY)
+    return np.mean(probabilities.argmax(axis=1) == test.labels), -np.log(of_truth).mean()

@@ -1,49 +1,38 @@
-"""Comparing methods over the benchmark's sets, each of which counts once (Demšar 2006).
+"""Comparing policies over many sets, each of which counts once (Demšar 2006)."""
 
-A *method* is a policy with a learner. Every function takes the frame that ``benchmark`` returns, or a part.
-"""
-
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from afa_lib.experiments.benchmark import PRICE_SETTINGS
-from afa_lib.experiments.statistics import cost_to_reach, t_test
+from afa_lib.experiments.statistics import conditions_of, groups_of, of_metric, t_test
 
-Method = tuple[str, str]
-OURS: Method = ("recommended", "partial_data")
+OURS = ("recommended", "partial_data")
 
 
-def set_scores(
-    results: pd.DataFrame, metric: str = "accuracy", settings: Iterable[str] = PRICE_SETTINGS
-) -> pd.DataFrame:
-    """Sets × methods: the mean over folds, spends and ``settings``. Accuracy is in percent."""
-    chosen = results[(results["metric"] == metric) & results["setting"].isin(list(settings))]
-    if chosen.empty:
-        raise ValueError(f"the results have no {metric} in the settings {list(settings)}")
-    means = chosen.groupby(["dataset", "policy", "learner"], sort=False)["value"].mean()
-    return means.unstack(["policy", "learner"], sort=False) * (100 if metric == "accuracy" else 1)
+def leads_over_sets(results: pd.DataFrame, policy: str, *, pooled: Collection[str] = ()) -> pd.DataFrame:
+    """The lead of ``policy`` over each other ``baseline`` by the first metric, in points, for each condition.
 
-
-def lead_over_sets(scores: pd.DataFrame, method: Method, baseline: Method) -> dict[str, float]:
-    """The mean of ``method - baseline`` with its 95% t interval, on the sets where both ran.
-
-    ``p`` is the Wilcoxon signed-rank test's. ``worst`` is the smallest difference on any set.
+    A set's score is its mean over the folds, the spends and the ``pooled`` conditions. ``low`` to ``high`` is
+    the 95% t interval over the sets, ``worst`` the smallest lead on any, and ``p`` is Wilcoxon's.
     """
-    differences = (scores[method] - scores[baseline]).dropna().round(10)
+    chosen, rows = of_metric(results), []
+    scale = 100 if chosen["metric"].iloc[0] == "accuracy" else -100
+    for names, own in groups_of(chosen, [name for name in conditions_of(chosen) if name not in pooled]):
+        scores = scale * own.pivot_table("value", "dataset", "policy", sort=False)
+        for rival in scores.columns.drop(policy):
+            rows.append({"policy": policy, "baseline": rival} | names | _lead(scores[policy] - scores[rival]))
+    return pd.DataFrame(rows)
+
+
+def _lead(differences: pd.Series) -> dict[str, float]:
+    differences = differences.dropna().round(10)
     test = t_test(differences, 0)
-    return {
-        "lead": test["difference"],
-        "low": test["low"],
-        "high": test["high"],
-        "wins": int((differences > 0).sum()),
-        "losses": int((differences < 0).sum()),
-        "sets": len(differences),
-        "worst": differences.min(),
-        "p": stats.wilcoxon(differences).pvalue if differences.any() else 1.0,
-    }
+    counts = {"wins": (differences > 0).sum(), "losses": (differences < 0).sum(), "sets": len(differences)}
+    p = stats.wilcoxon(differences).pvalue if differences.any() else 1.0
+    interval = {"lead": test["difference"], "low": test["low"], "high": test["high"]}
+    return interval | counts | {"worst": differences.min(), "p": p}
 
 
 def holm(p_values: pd.Series) -> pd.Series:
@@ -52,44 +41,24 @@ def holm(p_values: pd.Series) -> pd.Series:
     return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
 
 
-def standings(results: pd.DataFrame, settings: Iterable[str] = PRICE_SETTINGS) -> pd.DataFrame:
-    """Each policy with its best learner, and how far the reference method is ahead of it.
+def standings(results: pd.DataFrame) -> pd.DataFrame:
+    """From ``benchmark``'s frame: each policy with its best learner, and the first row's lead over it.
 
-    The reference is "recommended" with our classifier, or else the most accurate method. A policy that was
-    too slow for some sets is compared on the others: it has no mean rank, and its accuracy is not comparable.
+    All the settings in ``results`` are averaged. The first row is "recommended" with our classifier, or else
+    the most accurate. A policy that was ``too_slow`` for some sets is compared on the rest, and has no mean.
     """
-    scores, losses = set_scores(results, "accuracy", settings), set_scores(results, "log_loss", settings)
-    means = scores.mean().dropna()
-    if means.empty:
-        raise ValueError("every policy was too slow for every set")
-    reference = OURS if OURS in means else means[scores.count() == scores.count().max()].idxmax()
-    best = means.groupby(level="policy", sort=False).idxmax().to_dict() | {reference[0]: reference}
-    ranks = scores[list(best.values())].dropna(axis=1).round(10).rank(axis=1, ascending=False).mean()
+    by_set = results.pivot_table("value", "dataset", ["metric", "policy", "learner"], sort=False)
+    scores, losses = 100 * by_set["accuracy"], by_set["log_loss"]
+    first = OURS if OURS in scores else scores.mean(skipna=False).idxmax()
+    best = scores.mean().groupby(level="policy", sort=False).idxmax().to_dict() | {first[0]: first}
+    ranks = scores[list(best.values())].dropna(axis=1).round(10).rank(axis=1, ascending=False)
+    means = {"accuracy": scores, "log_loss": losses, "mean_rank": ranks}
     table = pd.DataFrame(
-        {
-            "policy": method[0],
-            "learner": method[1],
-            "accuracy": means[method],
-            "log_loss": losses[method].mean(),
-        }
-        | {"mean_rank": ranks.get(method, np.nan), "too_slow": int(scores[method].isna().sum())}
-        | lead_over_sets(scores, reference, method)
+        {"policy": method[0], "learner": method[1], "too_slow": scores[method].isna().sum()}
+        | {name: values.mean(skipna=False).get(method, np.nan) for name, values in means.items()}
+        | _lead(scores[first] - scores[method])
         for method in best.values()
     )
-    table["reference"] = table["policy"] == reference[0]
+    table["reference"] = table["policy"] == first[0]
     table["p_holm"] = holm(table["p"][~table["reference"]])
     return table.sort_values(["reference", "lead"], ascending=[False, True], ignore_index=True)
-
-
-def spend_to_match(results: pd.DataFrame, baseline: Method, spend: float = 0.1) -> pd.Series:
-    """The share of the price at which each method's mean curve reaches ``baseline``'s accuracy at ``spend``.
-
-    Curves are averaged over the sets and both price settings. NaN means never, within the largest spend. A
-    method that was too slow for a set is left out.
-    """
-    chosen = results[(results["metric"] == "accuracy") & results["setting"].isin(PRICE_SETTINGS)]
-    curves = chosen.groupby(["policy", "learner", "spend"], sort=False)["value"].agg(np.average).dropna()
-    methods = curves.index.droplevel("spend")
-    tidy = curves.reset_index().assign(dataset="all", policy=methods.factorize()[0], repeat=0, fold=0)
-    costs = cost_to_reach(tidy.assign(metric="accuracy"), curves[(*baseline, spend)])
-    return pd.Series(costs["cost"].to_numpy(), methods.unique(), name="spend_to_match")

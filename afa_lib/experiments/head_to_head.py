@@ -1,98 +1,116 @@
-"""Both papers' policies on the same folds, prices and budgets, each feeding both papers' classifiers."""
+"""Two duels that neither paper holds: between their policies, and between ways to choose a case's tests."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from afa_lib.beyond.case_baselines import CASE_POLICIES
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import fits
 from afa_lib.experiments.acquisition import mean_price, simulate, source_table, starting_table
+from afa_lib.experiments.comparison import listed_sets
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
-from afa_lib.experiments.runs import run_folds
-from afa_lib.experiments.statistics import COLUMNS
-from afa_lib.kapoor import BudgetedLearner
+from afa_lib.experiments.sweeps import Trial, experiment
+from afa_lib.kapoor import BoundedActiveClassifier, BudgetedLearner
+from afa_lib.kapoor.bounded_classifier import encode_table
 from afa_lib.melville.learners import Learner
-from afa_lib.names import CELL_POLICIES, policy_from
+from afa_lib.names import CELL_POLICIES, afresh, policy_from
 
-BY_CELL = {"random": "random", "sampled_eu": "sampled_eu", "Recommended (by cell)": "recommended"}
-BY_CLASS: dict[str, tuple[str, dict[str, Any]]] = {
-    **{name: (name, {}) for name in ("round_robin", "biased_robin", "rsfl")},
-    "RSFL, random ties": ("rsfl", {"ties": "random"}),
-    "Recommended (by class)": ("recommended", {}),
-}
 BATCH_SIZE = 5
+Purchases = list[tuple[np.ndarray, ...]]  # for each budget, the rows and features in the training table
 
 
+@experiment
 def compare_papers(
-    data: Dataset,
+    data: Dataset | Iterable[Dataset],
+    by_cell: Mapping[str, Any],
+    by_class: Mapping[str, Any],
     *,
-    budgets: Sequence[float],
-    repeats: int,
-    first_folds: int | None = None,
+    shares: Sequence[float] = (0.125, 0.25, 0.5, 1),
+    first_folds: int = 10,
     seed: int = 0,
-    **execution: Any,
-) -> pd.DataFrame:
-    """Test error from an empty table, over ``repeats`` × five-fold cross-validation, or its first folds.
+) -> Iterator[Trial]:
+    """Test error from an empty table, when each policy's purchases go to each paper's ``classifier``.
 
-    Numeric columns stay numbers, and are cut by the bought values alone. Returns the frame of
-    :func:`compare_budgeted`, in which ``metric`` names the classifier: "bounded" or "C4.5".
-
-    Example: ``compare_papers(load_dataset("iris"), budgets=[25, 50], repeats=1)``
+    by_cell, by_class : {label: policy} of Melville et al.'s kind, and of Kapoor & Greiner's.
+    shares : the budgets, as shares of the set's largest.
+    first_folds : how many folds of repeated five-fold cross-validation.
     """
-    data = replace(data, X=with_abstentions(data))
-    folds = stratified_folds(source_table(data).labels, repeats=repeats, folds=5, seed=seed)[:first_folds]
-    cases = [(label, fold) for label in [*BY_CELL, *BY_CLASS] for fold in folds]
-    tasks = [(data, fold, label, sorted(budgets)) for label, fold in cases]
-    found = run_folds(fold_errors, tasks, label=data.name, **execution)
-    rows = [
-        (data.name, label, fold.repeat, fold.fold, *row)
-        for (label, fold), run in zip(cases, found, strict=True)
-        for row in run
-    ]
-    results = pd.DataFrame(rows, columns=COLUMNS)
-    return results.assign(folds_per_run=5) if len(folds) < 5 else results
+    for one in listed_sets(data):
+        one = replace(one, X=with_abstentions(one))
+        budgets = [share * max(protocol_of(one).budgets) for share in sorted(shares)]
+        folds = stratified_folds(source_table(one).labels, repeats=first_folds, folds=5, seed=seed)
+        for buy, policies in [(cells_bought, by_cell), (probes_bought, by_class)]:
+            for (label, policy), fold in itertools.product(policies.items(), folds[:first_folds]):
+                labels = {"dataset": one.name, "policy": label, "folds_per_run": 5}
+                yield Trial(labels, both_errors, (buy, one, fold, policy, budgets))
 
 
-def bought_cells(data: Dataset, fold: Fold, label: str, budgets: list[float]) -> list[tuple[np.ndarray, ...]]:
-    """For each budget, the rows and features that a policy buys, as positions in the training table."""
-    source = source_table(data)
-    train = source.take(fold.train)
-    if label in BY_CELL:
-        batch_price = BATCH_SIZE * mean_price(source)
-        money = math.ceil(budgets[-1] / batch_price) * batch_price
-        learner = Learner(None, starting_table(source, fold, 0))
-        policy = policy_from(BY_CELL[label], CELL_POLICIES)
-        order = np.column_stack(simulate(source, fold, policy, learner, BATCH_SIZE, money, fold.rng(1)))
-        spends = np.cumsum(train.prices[tuple(order.T)])
-        return [tuple(order[fits(spends, budget)].T) for budget in budgets]
-    name, changes = BY_CLASS[label]
-    buyer = _learner(data).set_params(policy=paper_policy(name, data, **changes), random_state=fold.seed)
-    X, y = train.frame().reset_index(drop=True), train.target()
-    # These policies plan for their budget, so each budget is a run of its own.
-    runs = [buyer.set_params(learning_budget=budget).fit(X, y).purchases_ for budget in budgets]
+def cells_bought(data: Dataset, fold: Fold, policy: Any, budgets: list[float]) -> Purchases:
+    source, policy = source_table(data), afresh(policy_from(policy, CELL_POLICIES))
+    learner, batch_price = Learner(None, starting_table(source, fold, 0)), BATCH_SIZE * mean_price(source)
+    money = math.ceil(budgets[-1] / batch_price) * batch_price
+    order = np.column_stack(simulate(source, fold, policy, learner, BATCH_SIZE, money, fold.rng(1)))
+    spends = np.cumsum(learner.table.prices[tuple(order.T)])
+    return [tuple(order[fits(spends, budget)].T) for budget in budgets]
+
+
+def probes_bought(data: Dataset, fold: Fold, policy: Any, budgets: list[float]) -> Purchases:
+    train = source_table(data).take(fold.train)
+    policy = paper_policy(policy, data) if isinstance(policy, str) else policy
+    X, buyer = train.frame().reset_index(drop=True), _learner(data, policy=policy, random_state=fold.seed)
+    runs = [learner.purchases_ for learner in buyer.fit_each(X, train.target(), budgets)]
     return [(run["row"].to_numpy(int), X.columns.get_indexer(run["feature"])) for run in runs]
 
 
-def fold_errors(
-    data: Dataset, fold: Fold, label: str, budgets: list[float]
-) -> list[tuple[float, str, float]]:
-    """Rows of budget, classifier and test error. Both classifiers see the bought cells and no others."""
-    source, rows = source_table(data), []
-    train, test = source.take(fold.train), source.take(fold.test)
-    for budget, where in zip(budgets, bought_cells(data, fold, label, budgets), strict=True):
+def both_errors(
+    buy: Callable[..., Purchases], data: Dataset, fold: Fold, policy: Any, budgets: list[float]
+) -> Iterator[dict[str, Any]]:
+    """Both classifiers see the bought cells and no others, and cut numeric columns by those alone."""
+    train, test = map(source_table(data).take, (fold.train, fold.test))
+    for budget, where in zip(budgets, buy(data, fold, policy, budgets), strict=True):
         codes = np.full_like(train.codes, np.nan)
         codes[where] = train.codes[where]
         bounded = _learner(data).start(train.classes[train.labels], train.schema.decode(codes))
         tree = Learner(None, train).fit(codes)(test.codes).argmax(axis=1)
-        for classifier, answers in [("bounded", bounded.predict(test.frame())), ("C4.5", test.classes[tree])]:
-            rows.append((budget, classifier, float(np.mean(answers != test.classes[test.labels]))))
-    return rows
+        for name, answers in [("bounded", bounded.predict(test.frame())), ("C4.5", test.classes[tree])]:
+            yield _row(fold, budget, answers, test.classes[test.labels]) | {"classifier": name}
 
 
-def _learner(data: Dataset) -> BudgetedLearner:
-    return BudgetedLearner(classifier_budget=protocol_of(data).classifier_budget, costs=data.costs)
+def _learner(data: Dataset, **options: Any) -> BudgetedLearner:
+    return BudgetedLearner(classifier_budget=protocol_of(data).classifier_budget, costs=data.costs, **options)
+
+
+def _row(fold: Fold, spend: float, answers: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
+    error = float(np.mean(answers != truth))
+    return {"repeat": fold.repeat, "fold": fold.fold, "spend": spend, "metric": "error", "value": error}
+
+
+@experiment
+def compare_case_policies(
+    data: Dataset | Iterable[Dataset], policies: Iterable[str], *, known: float, folds: int = 4, seed: int = 0
+) -> Iterator[Trial]:
+    """Test error of each of the named ``CASE_POLICIES``, when a case may have two or three tests.
+
+    All learn from the same share ``known`` of the training cells, on the first ``folds`` of four.
+    """
+    for one in listed_sets(data):
+        for fold in stratified_folds(source_table(one).labels, repeats=1, folds=4, seed=seed)[:folds]:
+            yield Trial({"dataset": one.name}, _case_errors, (one, fold, list(policies), known))
+
+
+def _case_errors(data: Dataset, fold: Fold, policies: list[str], known: float) -> Iterator[dict[str, Any]]:
+    train, test = map(source_table(data).take, (fold.train, fold.test))
+    X = train.frame().mask(np.random.default_rng(fold.seed).random(train.codes.shape) >= known)
+    posterior = BoundedActiveClassifier(0, calibrate=False).fit(X, train.labels).posterior_
+    cells, cases = (encode_table(table, posterior.domains) for table in (X, test.frame()))
+    with threadpool_limits(1):
+        for name, tests in itertools.product(policies, (2, 3)):
+            answers = CASE_POLICIES[name](posterior, cases, tests, cells, train.labels, fold.seed)
+            yield _row(fold, tests, answers, test.labels) | {"policy": name}

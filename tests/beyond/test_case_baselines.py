@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from afa_lib.beyond.case_baselines import best_subset, fixed_subset, greedy_information, optimal_tree
+from afa_lib.beyond.case_baselines import fixed_subset, greedy_information, optimal_tree
 from afa_lib.kapoor import Posterior, conditional_entropy
 from afa_lib.kapoor.plan import Plan
 
@@ -34,7 +34,7 @@ def test_against_enumeration(seed):
         pair: accuracy(model, joint(model, pair).argmax(axis=1))
         for pair in itertools.combinations(range(4), 2)
     }
-    assert pairs[best_subset(model, 2)] == pytest.approx(max(pairs.values()))
+    assert accuracy(model, fixed_subset(model, CASES, 2)) == pytest.approx(max(pairs.values()))
     exact = accuracy(model, Plan(model, 2, None).answers(CASES)) + 1e-12
     assert all(
         accuracy(model, rival(model, CASES, 2)) <= exact for rival in (fixed_subset, greedy_information)

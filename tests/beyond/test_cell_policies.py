@@ -1,4 +1,4 @@
-"""The recommended policy and the paper's untried variations."""
+"""The tree sketch, which is the recommended policy for C4.5."""
 
 from itertools import permutations
 
@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import mutual_info_score
 
-from afa_lib import C45Classifier, FeatureAcquirer, expected_utilities, load_dataset
-from afa_lib.beyond.sampling import ErrorSampledEU, InstanceCompletion, WrapperSampledEU
-from afa_lib.beyond.tree_sketch import TreeSketch, corrected_gain
+from afa_lib import FeatureAcquirer
+from afa_lib.beyond.tree_sketch import PRIOR_ROWS, TreeSketch
 
 
 def coins(rows=400, features=8):
@@ -24,12 +23,13 @@ def asked(policy, X, y, n=10, **options):
     return FeatureAcquirer(policy, random_state=0, **options).ask(X, y, n=n)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_corrected_gain_against_every_shuffling(seed):
-    values, labels = np.random.default_rng(seed).integers(3, size=(2, 6))
+@pytest.mark.parametrize("values", ["aaabbb", "aaaabb", "aacbbc", "aaaabc"])
+def test_the_gain_beyond_chance_against_every_shuffling(values):
+    values, labels = list(values), [0, 0, 0, 1, 1, 2]
     chance = np.mean([mutual_info_score(values, order) for order in set(permutations(labels))])
-    expected = mutual_info_score(values, labels) - chance
-    assert corrected_gain(pd.crosstab(values, labels)) == pytest.approx(expected, abs=1e-12)
+    expected = (mutual_info_score(values, labels) - chance) * 6 / (6 + PRIOR_ROWS)
+    picks = asked(TreeSketch(depth=1, optimism=0), pd.DataFrame({"x": [*values, None]}), [*labels, 0], n=1)
+    assert expected > 0 and picks.score[0] == pytest.approx(expected, abs=1e-12)
 
 
 def test_it_buys_the_informative_column_and_not_a_serial_number():
@@ -53,26 +53,3 @@ def test_it_finds_features_that_matter_only_jointly():
 def test_of_two_equal_columns_it_buys_the_cheaper():
     X = coins(features=1).assign(copy=lambda t: t.x0)
     assert set(asked("recommended", blanked(X), X.x0, costs={"x0": 5, "copy": 1}).feature) == {"copy"}
-
-
-VOTE = load_dataset("vote")
-X = blanked(VOTE.X)
-
-
-def test_error_sampling_starts_with_misclassified_rows():
-    wrong = X.index[C45Classifier().fit(X, VOTE.y).predict(X) != VOTE.y]
-    assert asked(ErrorSampledEU(alpha=2), X, VOTE.y).row.isin(wrong).all()
-
-
-def test_the_wrapper_keeps_to_a_feature_that_gives_the_class():
-    whole = coins()
-    assert set(asked(WrapperSampledEU(alpha=2), blanked(whole, 0.7), whole.x4).feature) == {"x4"}
-
-
-def test_instance_completion_fills_the_row_of_highest_summed_utility_first():
-    cells = X.stack().loc[lambda values: values.isna()].index
-    sums = pd.Series(expected_utilities(X, VOTE.y, list(cells), metric="log"), cells).groupby(level=0).sum()
-    picks = asked(InstanceCompletion(alpha=1000, metric="log"), X, VOTE.y, n=40)
-    assert sums[picks.row[0]] == pytest.approx(sums.max())
-    assert (picks.row != picks.row.shift()).sum() == picks.row.nunique()
-    assert (picks.row == picks.row[0]).sum() == X.loc[picks.row[0]].isna().sum()

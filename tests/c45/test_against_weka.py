@@ -12,7 +12,7 @@ import pytest
 
 from afa_lib import load_dataset
 from afa_lib.c45.tree import CodedTable, fit_tree
-from afa_lib.c45.weka import j48_probabilities, why_unavailable
+from afa_lib.c45.weka import run_j48, table_arff, why_unavailable
 from afa_lib.datasets.encoding import Schema, encode_labels
 
 SETS = ["vote", "lymph", "audiology", "car", "iris", "glass2", "heart", "breast"]
@@ -42,6 +42,15 @@ def problem(name, share, seed, value_model=False):
             codes[:, j] = whole[:, j] = labels
             labels, classes, sizes[j] = target, sizes[j], classes
     return CodedTable(codes, labels, sizes, int(classes)), np.vstack([codes[:25], whole[-25:]])
+
+
+def j48_probabilities(problems):
+    """For each (training set, test codes), J48's Laplace-smoothed class probabilities."""
+    texts = []
+    for table, test in problems:
+        texts += [table_arff(table), table_arff(table._replace(codes=test, labels=np.full(len(test), -1)))]
+    answers = run_j48("predict", texts)
+    return [answer.reshape(len(test), -1) for answer, (_, test) in zip(answers, problems, strict=True)]
 
 
 def recorded_problems():

@@ -31,7 +31,7 @@ def test_a_researchers_policy_stands_beside_the_rest(afa, tmp_path, capsys):
     assert mine.accuracy == pytest.approx(100 * rows.groupby("learner").value.mean().max())
     assert "first_rows" in capsys.readouterr().out
     latex = (out / "benchmark_dev.tex").read_text()
-    assert r"first\_rows &" in latex and r"95\%" in latex
+    assert r"first\_rows &" in latex and r"log\_loss &" in latex
     assert (out / "benchmark_dev.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -42,7 +42,7 @@ def test_a_researchers_policy_stands_beside_the_rest(afa, tmp_path, capsys):
         (["--policy", "my.py:other"], "defines no function 'other'"),
         (["--policy", "broken.py:f"], "ZeroDivisionError"),
         (["--policy", "absent.py:f"], "absent.py could not be run"),
-        (["--split", "train"], "dev or test"),
+        (["--split", "train"], "dev, test"),
     ],
 )
 def test_bad_input_is_named_before_anything_is_written(afa, tmp_path, words, message):

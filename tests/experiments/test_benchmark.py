@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from afa_lib import Dataset, benchmark, load_dataset
+from afa_lib import Dataset, benchmark, load_dataset, summarise
 from afa_lib.beyond.partial_data import NaiveBayes
 from afa_lib.beyond.value_of_information import Recommended
+from afa_lib.datasets.bundled import SPLITS
 from afa_lib.experiments.acquisition import source_table
 from afa_lib.experiments.benchmark import BASELINES, SPENDS, sparse_start, tables_bought
 from afa_lib.experiments.folds import stratified_folds
@@ -57,6 +58,7 @@ def test_the_frame_crosses_policies_with_learners_and_is_repeatable():
     assert (
         results.query("metric == 'accuracy' and spend == 0.2 and learner == 'naive_bayes'").value.min() > 0.8
     )
+    assert len(summarise(results)) == 32, "the statistics keep the learners apart"
     pd.testing.assert_frame_equal(results, benchmark(["exp3", last_column], **options))
 
 
@@ -70,10 +72,16 @@ def test_a_users_policy_gets_each_learner_as_its_model(capsys):
 
 
 def test_settings_take_their_folds_and_only_priced_sets_take_real_prices():
-    results = benchmark("random", datasets=["iris", "hepatitis"], learners="naive_bayes", cache=False)
-    folds = results.groupby(["dataset", "setting"]).fold.agg(set)
+    trials = benchmark.trials("random", datasets=["iris", "hepatitis"])
+    frame = pd.DataFrame(trial.labels | {"fold": trial.arguments[1].fold} for trial in trials)
+    folds = frame.groupby(["dataset", "setting"]).fold.agg(set)
     assert folds["iris"].to_dict() == {"equal": {0, 1}, "unequal": {2, 3}, "not_at_random": {0}}
     assert folds["hepatitis", "real"] == {0}
+
+
+def test_the_test_sets_are_run_only_when_asked_for():
+    trials = benchmark.trials("random", settings="equal", runs=1)
+    assert [trial.labels["dataset"] for trial in trials] == list(SPLITS["dev"])
 
 
 def test_a_policy_that_is_too_slow_for_a_set_is_marked():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from afa_lib.experiments.benchmark_statistics import holm, spend_to_match, standings
+from afa_lib.experiments.benchmark_statistics import holm, leads_over_sets, standings
 
 LEADS = np.array([1, 2, 3, 4, 5, -0.5])
 
@@ -21,7 +21,7 @@ def results():
         (f"set {i}", *method, setting, spend, metric, (60 + 100 * spend + offset[i] + shift) / 100)
         for method, offset in offsets.items()
         for i in range(6)
-        for setting, shift in [("equal", 0), ("not_at_random", 9)]
+        for setting, shift in [("equal", -2), ("unequal", 2)]
         for spend in (0.05, 0.1)
         for metric in ("accuracy", "log_loss")
     ]
@@ -38,6 +38,7 @@ def test_standings_compare_with_each_policys_best_learner_over_sets(results):
     assert [random.wins, random.losses, random.worst, random.mean_rank] == pytest.approx([5, 1, -0.5, 11 / 6])
     assert [random.p, random.p_holm] == pytest.approx([4 / 64, 8 / 64])
     assert list(table.loc["slow", ["too_slow", "sets", "lead"]]) == [4, 2, 2.5]
+    assert table.loc["slow", ["accuracy", "log_loss", "mean_rank"]].isna().all()
 
 
 def test_without_our_method_the_best_is_the_reference(results):
@@ -48,7 +49,12 @@ def test_holm_by_hand():
     assert list(holm(pd.Series([0.04, 0.01, 0.03, 0.9]))) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
-def test_spend_to_match_interpolates_the_mean_curve(results):
-    spends = spend_to_match(results, ("random", "naive_bayes"))
-    assert spends["recommended", "partial_data"] == pytest.approx(0.1 - LEADS.mean() / 100)
-    assert np.isnan(spends["random", "c45"]) and ("slow", "c45") not in spends
+def test_leads_over_sets_pool_only_the_conditions_that_are_named(results):
+    results = results.assign(policy=results.policy + " " + results.learner).drop(columns="learner")
+    apart = leads_over_sets(results, "recommended partial_data")
+    assert list(apart.setting) == ["equal"] * 3 + ["unequal"] * 3
+    pooled = leads_over_sets(results, "recommended partial_data", pooled=["setting"]).set_index("baseline")
+    expected = [LEADS.mean(), *stats.ttest_1samp(LEADS, 0).confidence_interval()]
+    assert list(pooled.loc["random naive_bayes", ["lead", "low", "high"]]) == pytest.approx(expected)
+    errors = results.query("metric == 'accuracy'").assign(metric="error", value=lambda rows: 1 - rows.value)
+    assert list(leads_over_sets(errors, "recommended partial_data").lead) == pytest.approx(list(apart.lead))
