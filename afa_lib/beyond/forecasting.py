@@ -38,8 +38,8 @@ class Weights(NamedTuple):
 
 # What experiments/trust.py's fitted_weights gives on the benchmark's dev sets.
 WEIGHTS = {
-    "partial_data": Weights(0.38, 0.084, 0.042, 0.58, -1.35, 2.03),
-    "bounded": Weights(0.38, 0.084, 0.042, 0.58, -1.35, 2.03),
+    "partial_data": Weights(0.453, 0.047, 0.024, 0.960, -1.626, 1.866),
+    "bounded": Weights(0.454, 0.027, 0.027, 0.843, -1.371, 2.141),
 }
 
 

@@ -98,14 +98,19 @@ def _measured(
 def fitted_weights(trials: pd.DataFrame) -> Weights:
     """The forecast's weights, from rows of ``dataset``, ``forecast_signs`` and the ``true`` gain.
 
-    The gain and its absolute error are fitted by least squares, with no weight below 0. The interval's ends
-    are quantiles of the errors in a set that was left out of those fits.
+    The gain and its absolute error are fitted by least squares, with no weight below 0. Each pass counts a
+    row's error in units of the last pass's scale. The interval's ends are quantiles of the errors in a set
+    that was left out of those fits.
     """
 
     def fitted(rows: pd.DataFrame) -> Weights:
-        gain = nnls(rows[["rehearsed", "unlearned"]], rows.true)[0]
-        errors = (rows.true - rows[["rehearsed", "unlearned"]] @ gain).abs()
-        return Weights._make([*gain, *nnls(rows[["doubt", "spread"]], errors)[0], 0, 0])
+        of_gain, of_scale = rows[["rehearsed", "unlearned"]].to_numpy(), rows[["doubt", "spread"]].to_numpy()
+        true, scale = rows.true.to_numpy(), np.ones(len(rows))
+        for _ in range(3):
+            gain = nnls(of_gain / scale[:, None], true / scale)[0]
+            stray = nnls(of_scale / scale[:, None], np.abs(true - of_gain @ gain) / scale)[0]
+            scale = of_scale @ stray + 1e-3
+        return Weights._make([*gain, *stray, 0, 0])
 
     strays = []
     for name, rows in trials.groupby("dataset"):
