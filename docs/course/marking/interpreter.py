@@ -92,7 +92,8 @@ def serve() -> None:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     notebook = Notebook.instance(config=Config(HistoryManager={"enabled": False}), colors="nocolor")
     sys.path.append(os.getcwd())  # last, so that a student's random.py hides nothing
-    builtins.input = getpass.getpass = lambda *_, **__: ""  # as if they had pressed Enter
+    builtins.input = lambda *_, **__: ""  # as if they had pressed Enter
+    getpass.getpass = lambda *_, **__: ""
     live, original = vars(builtins), dict(vars(builtins))
     while True:
         method, arguments = pickle.load(requests)

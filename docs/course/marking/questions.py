@@ -92,7 +92,8 @@ def _steps(cells: list[Cell], homework: Homework) -> tuple[list[tuple[int, str]]
     }
     answer_cells = {f"{name}-answer": name for name in homework.tests}
     still_code = {cell.label for cell in cells if cell.is_code}
-    steps, places = [], {}
+    steps: list[tuple[int, str]] = []
+    places = {}
     for position, cell in enumerate(cells):
         # An answer cell that became text did so by a slip, unless a copy of it is still code.
         if not cell.is_code and (cell.label not in answer_cells or cell.label in still_code):
