@@ -69,7 +69,15 @@ LIVE = [  # the slowest first
         "explore(",
         {"b_L": (1, 2, 3, 4, 6, 8, 12, 16, 25), "features": (1, 2, 3, 4, 6, 8, 16), "values": (2, 3, 4)},
     ),
+    Live(
+        "beyond/5_head_to_head",
+        "explore(",
+        {"dataset": ALL, "classifier": ALL},
+        results={"results": "beyond_head_to_head_folds"},
+    ),
     Live("melville/2a_expected_utility", "explore(", {"cell": ALL}),
+    Live("beyond/6_recommended_cells", "explore(", {"budget": ALL}),
+    Live("beyond/8_benchmark", "explore(", {"rival": ALL}, results={"results": "benchmark_folds"}),
 ]
 
 
