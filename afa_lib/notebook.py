@@ -2,7 +2,7 @@
 
 from afa_lib import claims
 from afa_lib.c45 import weka
-from afa_lib.companion import beyond, clinic, own_job, sketches
+from afa_lib.companion import beyond, clinic, own_job, scorecard, sketches
 from afa_lib.melville import metrics
 from afa_lib.names import lazy_names
 
@@ -38,7 +38,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "with_abstentions",
         "experiments.runs": "run_folds",
         "experiments.selections": "watch_selections",
-        "experiments.statistics": "leads t_test",
+        "experiments.statistics": "leads t_test with_mean_of_sets",
         "experiments.sweeps": "Trial experiment",
         "experiments.timings": "peak_megabytes seconds time_growth time_refits",
         "experiments.variations": "compare_at_random_prices",
@@ -52,12 +52,10 @@ __all__, __getattr__, __dir__ = lazy_names(
         "experiments.assessment": "assessed",
         "own_data.shopping_list": "list_bytes totals",
         "companion.plots": "plot_intervals plot_shares",
-        "companion.scorecard": "judge_folder",
         "companion.session": "say start",
         "companion.stepping": "plot_purchases policy_stepper",
         "companion.style": "in_points label_of",
-        "companion.verdicts": "plot_readings plot_verdicts",
         "companion.widgets": "explore",
     },
 )
-__all__ += ["beyond", "claims", "clinic", "metrics", "own_job", "sketches", "weka"]
+__all__ += ["beyond", "claims", "clinic", "metrics", "own_job", "scorecard", "sketches", "weka"]

@@ -15,10 +15,11 @@ import pandas as pd
 from afa_lib.datasets.bundled import heart_prices, load_dataset
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.experiments.acquisition import compare_acquisition, labelled_policies, schedule_for
-from afa_lib.experiments.budgeted import compare_budgeted
-from afa_lib.experiments.comparison import listed_sets
+from afa_lib.experiments.budgeted import ALL_DATA, compare_budgeted
+from afa_lib.experiments.comparison import labelled, listed_sets, settings_of
 from afa_lib.experiments.paper_settings import protocol_of, with_blanks_as_values
 from afa_lib.experiments.sweeps import Trial, experiment
+from afa_lib.kapoor import as_policy
 from afa_lib.melville.policies import random
 from afa_lib.melville.selection import Policy
 from afa_lib.melville.state import CellState
@@ -31,10 +32,13 @@ MELVILLE, KAPOOR = (
 OTHER_SETS: dict[str, Any] = _LISTED["other_sets"]
 
 
-def open_choices(paper: str) -> pd.DataFrame:
-    """A row for each choice that the paper leaves open: the question, the sentence, and the readings."""
-    table = pd.DataFrame(_LISTED[paper]).T.rename_axis("choice")
-    return table.assign(readings=table["readings"].str.join("; "))
+def open_choices(paper: str) -> str:
+    """What the paper leaves open, as a Markdown list: each question, its readings, and the sentence."""
+    return "\n".join(
+        f"{number}. **{choice['question']}** {' or '.join(f'`{one}`' for one in choice['readings'])}. "
+        f"{choice['sentence']}"
+        for number, choice in enumerate(_LISTED[paper].values(), start=1)
+    )
 
 
 def balanced(choices: dict[str, list[str]]) -> list[dict[str, list[str]]]:
@@ -118,15 +122,19 @@ def compare_kapoor(
     _check(KAPOOR, loss=loss, equal_scores=equal_scores, depth=depth, k=k, heart_prices=heart_prices)
     for one in listed_sets(data):
         one = priced(one, heart_prices)
-        settings = {"own_loss": loss == "the probed feature"} | options
-        settings["ties"] = "first" if equal_scores == "the first pair" else "random"
-        settings |= {"depth": 10} if depth == "depth 10" else {}
+        settings: dict[str, Any] = {"ties": "first" if equal_scores == "the first pair" else "random"}
+        settings |= {"own_loss": loss == "the probed feature"} | (
+            {"depth": 10} if depth == "depth 10" else {}
+        )
+        case_budget = options.get("classifier_budget") or protocol_of(one).classifier_budget
         if k != "classes × b_C" and one.costs.nunique() > 1:
-            tests = (
-                options.get("classifier_budget") or protocol_of(one).classifier_budget
-            ) / one.costs.mean()
-            settings["k"] = 6 if k.startswith("6") else max(round(one.y.nunique() * tests), 1)
-        yield from compare_budgeted.trials(one, policies, **{"discretise": "whole"} | settings)
+            at_the_mean_price = max(round(one.y.nunique() * case_budget / one.costs.mean()), 1)
+            settings["k"] = 6 if k.startswith("6") else at_the_mean_price
+        # A reading is one of the whole paper, so it may hold settings that none of these policies has.
+        named = labelled(policies, str).values()
+        known = set().union(*(settings_of(as_policy(policy)) for policy in named if policy != ALL_DATA))
+        own = {name: value for name, value in settings.items() if name in known}
+        yield from compare_budgeted.trials(one, policies, **{"discretise": "whole"} | own | options)
 
 
 def priced(data: Dataset, reading: str) -> Dataset:

@@ -4,14 +4,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from afa_lib.claims.evidence import HOLDS, MIXED, NOT_TESTED, OUTCOMES, Finding, verdict_from
-from afa_lib.claims.judging import CHOICES, CLAIMS, STATEMENTS, deciding_choice, judge
+from afa_lib.claims.evidence import MIXED, NOT_TESTED, OUTCOMES, Finding, verdict_from
+from afa_lib.claims.judging import CHOICES, CLAIMS, STATEMENTS, judge
+from afa_lib.companion.verdicts import plot_readings, plot_verdicts
+from afa_lib.resources import PUBLISHED
 from afa_lib.runner.catalogue import bundled_notebooks
 from afa_lib.runner.manifest import UnusableResult, command_for, read_manifest, read_result
 
+__all__ = ["judge_folder", "plot_readings", "plot_verdicts", "reasons"]
 
-def judge_folder(folder: Path | str) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The claims, their statements, and each statement's finding under each reading."""
+
+def judge_folder(folder: Path | str | None = None) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The claims, their statements, and each statement's finding under each reading.
+
+    ``folder`` holds a run's figures and tables. None means the published ones.
+    """
+    folder = folder or PUBLISHED
     makers = {output: notebook.name for notebook in bundled_notebooks() for output in notebook.outputs}
     rows, tables = [], []
     for name, statement in STATEMENTS.items():
@@ -38,22 +46,45 @@ def _findings(name: str, folder: Path | str) -> pd.DataFrame:
     saved = read_result(folder, table, profile=profile, allowed=["pima_file"])
     findings = saved[saved["id"] == name] if "outcome" in saved else judge(saved, name)
     if findings.empty:
-        raise UnusableResult(f"No result is about the set {STATEMENTS[name]['dataset']}.")
+        raise UnusableResult(f"We have no result on the set `{STATEMENTS[name]['dataset']}`.")
     return findings
 
 
 def _in_brief(findings: pd.DataFrame) -> str:
+    """The effect under our own reading, and how the statement fares under all of them."""
     first, counts = findings.iloc[0], findings["outcome"].value_counts()
-    interval = f" ({first.low:z.1f} to {first.high:z.1f})" if pd.notna(first.low) else ""
-    size = f"{first.effect:z.1f}" if interval else f"{first.effect:.3g}"
-    text = f"Effect {size}{interval}."
-    if len(findings) > 1:
-        others = "".join(f", {outcome} in {counts[outcome]}" for outcome in OUTCOMES[1:] if outcome in counts)
-        text += f" Of {len(findings)} readings it holds in {counts.get(HOLDS, 0)}{others}."
-    choice = deciding_choice(findings)
-    return text.replace(", unclear", ", is unclear") + (
-        f" The choice of {choice} matters most." if choice else ""
+    size = f"{first.effect:.3g}"
+    if pd.notna(first.low):
+        size = f"{first.effect:z.1f} ({first.low:z.1f} to {first.high:z.1f})"
+    text = (
+        f"{_sentence(STATEMENTS[first.id]['effect'])}: {size.replace('-', '−') if 'e' not in size else size}."
     )
+    if len(findings) > 1:
+        verbs = dict(zip(OUTCOMES, ["holds", "is unclear", "fails"], strict=True))
+        fares = ", ".join(
+            f"{verb} in {counts[outcome]}" for outcome, verb in verbs.items() if outcome in counts
+        )
+        text += f" Of {len(findings)} readings it {fares}."
+    return text
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def reasons(statements: pd.DataFrame) -> str:
+    """Markdown with a section for each claim: every statement's verdict, rule and finding."""
+    blocks = []
+    for name, own in statements.groupby(statements["id"].str[:-1], sort=False):
+        notebook = own["evidence"].iloc[0].split()[0].removeprefix("notebooks/")
+        blocks.append(
+            f"### {name}. {CLAIMS[name]['claim']}\n\n{CLAIMS[name]['paper']}. [Our runs]({notebook})."
+        )
+        blocks += [
+            f"- **{row.id}, {row.verdict}.** {row.claim}. *Rule:* {STATEMENTS[row.id]['rule']} {row.measured}"
+            for row in own.itertuples()
+        ]
+    return "\n\n".join(blocks)
 
 
 def _claims_from(statements: pd.DataFrame) -> pd.DataFrame:

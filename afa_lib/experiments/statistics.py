@@ -115,6 +115,15 @@ def leads(results: pd.DataFrame, baseline: Any, *, between: str = "policy", **op
     )
 
 
+def with_mean_of_sets(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of :func:`leads`, and for each policy their mean with the t-test over the sets."""
+    means = []
+    for names, rows in groups_of(table, ["policy", "baseline"]):
+        test = t_test(rows["lead"], 0)
+        means.append(names | {"dataset": "Mean of the sets", "lead": test.pop("difference")} | test)
+    return pd.concat([table, pd.DataFrame(means)], ignore_index=True)
+
+
 def cost_to_reach(
     results: pd.DataFrame, target: Any = None, *, baseline: str | None = None, metric: str | None = None
 ) -> pd.DataFrame:
