@@ -19,6 +19,8 @@ __all__, __getattr__, __dir__ = lazy_names(
         "melville": "expected_utilities FeatureAcquirer ExpectedUtility SampledEU",
         "kapoor": "BoundedActiveClassifier BudgetedLearner optimal_policy SFL RSFL",
         "beyond.partial_data": "PartialDataClassifier",
+        "beyond.job": "Job load_classifier",
+        "experiments.assessment": "assessed",
         "beyond.forecasting": "forecast",
         "own_data.reading": "read_table",
         "experiments.acquisition": "compare_acquisition",

@@ -53,9 +53,15 @@ def afresh(policy: Any) -> Any:
         return policy
 
 
-def lazy_names(module: str, homes: Mapping[str, str]) -> tuple[list[str], Callable, Callable]:
-    """``__all__``, ``__getattr__`` and ``__dir__`` for a module that offers the names in ``homes``."""
+def lazy_names(
+    module: str, homes: Mapping[str, str], modules: str = ""
+) -> tuple[list[str], Callable, Callable]:
+    """``__all__``, ``__getattr__`` and ``__dir__`` for a module that offers the names in ``homes``.
+
+    It offers each of ``modules`` whole, under the last part of its name.
+    """
     paths = {name: f"{home}:{name}" for home, names in homes.items() for name in names.split()}
+    paths |= {path.rpartition(".")[2]: f"{path}:" for path in modules.split()}
 
     def look_up(name: str) -> Any:
         if name not in paths:

@@ -32,7 +32,7 @@ def judge_folder(folder: Path | str | None = None) -> tuple[pd.DataFrame, pd.Dat
         evidence = f"notebooks/{makers[table]}.ipynb figures/{table}.csv{'.gz' * table.endswith('_folds')}"
         rows.append((name, statement["claim"], measured, verdict, evidence))
     statements = pd.DataFrame(rows, columns=["id", "claim", "measured", "verdict", "evidence"])
-    findings = pd.concat(tables or [pd.DataFrame()], ignore_index=True)
+    findings = pd.concat(tables or [pd.DataFrame({"id": pd.Series(dtype=str)})], ignore_index=True)
     return _claims_from(statements), statements, findings.reindex(columns=["id", *CHOICES, *Finding._fields])
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
@@ -166,7 +167,7 @@ def _added_parameters(namespace: Mapping[str, Any], published: Mapping[str, Para
         if name not in {*published, *SHARED, "In", "Out"}
         and not name.startswith("_")
         and isinstance(namespace.get(name), str | Real | list | tuple | dict)
-        and not name.isupper()  # an imported constant
+        and not (name.isupper() or hasattr(math, name))  # an imported constant, such as pi
     }
     # papermill only warns of a misspelt name, and would run the default experiment instead.
     check_names([name for name in added if did_you_mean(name, published, cutoff=0.8)], published)

@@ -9,13 +9,8 @@ import pandas as pd
 from afa_lib.datasets.dataset import Dataset, KapoorSettings
 from afa_lib.datasets.prices import feature_prices
 from afa_lib.kapoor import RSFL, SFL, BoundedActiveClassifier, Greedy, as_policy, conditional_entropy
-from afa_lib.names import PROBE_POLICIES, found_at
 
 PAPER_DEPTH = 25
-# The paper's five heuristics and our own, as classes by name.
-POLICIES = {
-    name: found_at(path) for name, path in PROBE_POLICIES.items() if name not in ("least_seen", "shortlist")
-}
 
 
 def protocol_of(data: Dataset) -> KapoorSettings:
@@ -24,11 +19,6 @@ def protocol_of(data: Dataset) -> KapoorSettings:
     typical = float(np.median(prices[prices > 0])) if prices.any() else 1.0
     budgets = tuple(count * typical for count in (10, 25, 50, 100, 200))
     return data.kapoor or KapoorSettings(budgets, budgets, 3 * typical)
-
-
-def five_budgets(data: Dataset) -> tuple[float, ...]:
-    """Five of the set's budgets, each about twice the last, for side experiments."""
-    return protocol_of(data).five_budgets
 
 
 def paper_policy(name: str, data: Dataset, *, classifier_budget: float | None = None, **changes: Any) -> Any:

@@ -102,7 +102,7 @@ def _like(default: Any, value: Any) -> Any:
         if isinstance(value, dict):
             raise TypeError
         items = sorted(value) if isinstance(value, set) else value if isinstance(value, Iterable) else [value]
-        example = next((item for item in default if isinstance(item, float)), default[0] if default else None)
+        example = next((item for item in default if isinstance(item, float)), default[0] if default else "")
         return type(default)(_like(example, item) for item in items)
     if isinstance(value, str):
         value = _parsed(value)

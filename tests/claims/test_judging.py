@@ -131,7 +131,10 @@ def test_only_the_choices_that_matter_are_readings_and_the_best_fit_counts_state
     findings = judge(results, "K6b", "K3")
     assert findings.id.tolist() == ["K3a", "K3b", "K6b", "K6b"] and "depth" not in findings
     assert deciding_choice(findings[findings.id == "K6b"]) == "loss"
-    assert ranked_readings(findings).to_numpy().tolist() == [["the probed feature", 3, 0, 0], ["all features", 2, 0, 1]]
+    assert ranked_readings(findings).to_numpy().tolist() == [
+        ["the probed feature", 3, 0, 0],
+        ["all features", 2, 0, 1],
+    ]
 
 
 def test_every_statement_has_a_judge():

@@ -40,7 +40,7 @@ def test_a_misspelt_parameter_that_papermill_only_warns_about_is_refused(start):
 
 
 def test_an_added_parameter_is_a_tweak_but_what_a_run_left_behind_is_not(start):
-    run, _ = start(In=[""], mine=[3], pd=pd)
+    run, _ = start(In=[""], mine=[3], pd=pd, pi=3.14)
     assert run.tweaked == {"mine": [3]}
     again, _ = start(run=run, mine=[4], alpha=3, results="of the last Run All")
     assert again.tweaked == {"mine": [4]}

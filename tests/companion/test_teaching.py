@@ -13,9 +13,10 @@ import pytest
 from afa_lib.companion import buying_game, clinic, consulting, stepping
 from afa_lib.companion.exercises import NOT_YET, PASSED, check
 from afa_lib.experiments import clock
-from afa_lib.experiments.paper_settings import POLICIES
 from afa_lib.kapoor import BoundedActiveClassifier, optimal
 from afa_lib.resources import NOTEBOOKS
+
+POLICIES = ["round_robin", "biased_robin", "greedy", "sfl", "rsfl", "recommended"]
 
 
 def parts(widget, kind):

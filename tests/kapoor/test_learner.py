@@ -4,8 +4,9 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 
 from afa_lib import RSFL, BoundedActiveClassifier, BudgetedLearner
-from afa_lib.experiments.paper_settings import POLICIES
 from afa_lib.kapoor import TooLargeError
+
+POLICIES = ["round_robin", "biased_robin", "greedy", "sfl", "rsfl", "recommended"]
 
 COSTS = {"colour": 0.1, "size": 0.3, "word": 0.2, "free": 0, "dear": 9}
 

@@ -5,7 +5,6 @@ import pytest
 from scipy.stats import chi2_contingency, dirichlet_multinomial, entropy
 
 from afa_lib.beyond.shortlist import Shortlist
-from afa_lib.experiments.paper_settings import POLICIES
 from afa_lib.kapoor import (
     RSFL,
     SFL,
@@ -20,6 +19,8 @@ from afa_lib.kapoor import (
     depth1_loss,
     lookahead_losses,
 )
+
+POLICIES = ["round_robin", "biased_robin", "greedy", "sfl", "rsfl", "recommended"]
 
 
 def some_posterior(seed, sizes=(2, 4, 1, 3), classes=2):
