@@ -57,12 +57,12 @@ def chapter(entry: Notebook, repository: Repository | None, linked: Callable[[st
 
 
 def _opening(cells: list[NotebookNode]) -> list[NotebookNode]:
-    """The parameters and the set-up. If only hidden code leads on to a picture, that code as well."""
+    """The parameters and the set-up. If only hidden code leads on to a picture or a table, that code too."""
     code = [cell for cell in cells if cell.cell_type == "code"]
     for position, cell in enumerate(code[2:], start=2):
         if "hide-input" not in cell.metadata.tags or "widget" in cell.metadata.tags:
             break
-        if any("image/png" in output.get("data", {}) for output in cell.outputs):
+        if any({"image/png", "text/html"} & set(output.get("data", {})) for output in cell.outputs):
             return code[: position + 1]
     return code[:2]
 
@@ -70,7 +70,7 @@ def _opening(cells: list[NotebookNode]) -> list[NotebookNode]:
 def _folded(opening: list[NotebookNode]) -> NotebookNode:
     """One closed cell that takes over the code of ``opening``, and what that printed."""
     folded = new_code_cell("\n\n".join(cell.source for cell in opening))
-    prompt = "the code behind this figure" if len(opening) > 2 else "the parameters and imports"
+    prompt = "the code behind this result" if len(opening) > 2 else "the parameters and imports"
     folded.metadata.tags = ["hide-cell"]
     folded.metadata.mystnb = {"code_prompt_show": f"Show {prompt}", "code_prompt_hide": f"Hide {prompt}"}
     for cell in opening:
