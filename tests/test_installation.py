@@ -95,13 +95,13 @@ def test_reproduce_init_and_suggest_leave_the_installation_untouched(installed, 
 
 
 def test_the_manuals_walk_through_runs_on_a_workbook(installed, tmp_path, save_example):
-    page = (CHECKOUT / "docs/own-data.md").read_text("utf-8").split("## From Python")[0]
+    page = (CHECKOUT / "docs/own-data.md").read_text("utf-8").split("## Shared fees")[0]
     printed = ""
     for language, name, source in re.findall(r"(?ms)^```(\w+) ?(\S*)\n(.*?)^```", page):
         if name:
             save_example(tmp_path / name, source)
-        for line in source.splitlines() if language == "sh" else ():
-            printed = run(installed[0] / "afa", *shlex.split(line)[1:], cwd=tmp_path)
+        if language == "sh":  # one command of each step; test_documented_examples runs them all
+            printed = run(installed[0] / "afa", *shlex.split(source.splitlines()[0])[1:], cwd=tmp_path)
     assert {"next.xlsx", "report.html", "classifier.json", "classifier.png"} <= set(os.listdir(tmp_path))
     assert [line.split()[:2] for line in printed.splitlines()][1:] == [
         ["N1", "yes"],

@@ -151,10 +151,10 @@ def what_was_read(data: "Dataset") -> str:
     """A sentence, and the table of columns. Of a wide file it shows the first few of each role and type."""
     from afa_lib.own_data.shopping_list import as_text
 
-    assert data.columns is not None
-    columns = data.columns.assign(cost=data.costs).fillna("")
+    columns = data.columns
+    assert columns is not None
     places = columns.groupby(["role", "type"]).cumcount().rank(method="first")
-    shown = columns[places <= SHOWN_COLUMNS][["role", "type", "known", "cost", "values"]]
+    shown = columns[places <= SHOWN_COLUMNS]
     rows, features = counted(len(data.X), "row"), counted(data.X.shape[1], "feature")
     text = f"Read {rows} and {features}, with {counted(int(data.for_sale().sum()), 'blank cell')} to fill."
     if unlabelled := int(data.y.isna().sum()):

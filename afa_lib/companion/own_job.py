@@ -1,54 +1,53 @@
-"""The files of a reader's own job: those that a notebook saves, and those that the reader uploads."""
+"""What the own-data notebook needs beside the library: a place for its files, and the forecast as shown."""
 
 import itertools
-import json
 import os
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
 
-import ipywidgets
+import pandas as pd
+from matplotlib.figure import Figure
 
+from afa_lib.beyond.forecasting import forecast_in_words, forecast_up_to
+from afa_lib.beyond.job import Job
+from afa_lib.companion.forecast_report import plot_forecast
 from afa_lib.companion.session import Run
-from afa_lib.companion.widgets import Panel, render
+from afa_lib.own_data.shopping_list import list_bytes, totals
 from afa_lib.resources import ROOT
 from afa_lib.writing import write_whole
 
+__all__ = ["clinic_folder", "form", "keep", "show_forecast", "totals"]
 
-def keep(run: Run, name: str, content: bytes | str) -> Path:
-    """Save a file in the run's folder ``own-data``, and return its path from here.
 
-    Nothing is ever replaced. If the name is taken by other content, it gets a number: list-2.csv.
-    """
-    content = content.encode() if isinstance(content, str) else content
-    folder = (ROOT / "runs" / run.profile if run.folder == ROOT else run.folder) / "own-data"
-    first = folder / PureWindowsPath(name).name  # which strips folders, however they are written
-    for number in itertools.count(1):
-        path = first if number == 1 else first.with_stem(f"{first.stem}-{number}")
-        if not os.path.lexists(path):
-            write_whole(path, content)
-        if path.is_file() and path.read_bytes() == content:
-            break
+def clinic_folder(run: Run) -> Path:
+    """Where the imaginary clinic's files go. A published run has a folder that no reader fills in."""
+    folder = ROOT / "runs" / "clinic" if run.folder == ROOT else run.folder / "clinic"
     try:
-        return Path(os.path.relpath(path))
+        return Path(os.path.relpath(folder))
     except ValueError:  # another drive, on Windows
-        return path
+        return folder
 
 
-def upload_panel(run: Run) -> Panel:
-    """A button for each of the parameters ``data``, ``costs`` and ``new_cases``, which gives its line."""
-    view, lines = ipywidgets.HTML(render("Nothing has been uploaded.")), {}
+def form(path: Path, text: str) -> Path:
+    """A file for the reader to fill in. It begins as ``text``, and is theirs from then on."""
+    if not os.path.lexists(path):
+        write_whole(path, text.encode())
+    return path
 
-    def button(parameter: str, text: str) -> ipywidgets.FileUpload:
-        def received(change: Any) -> None:
-            for file in change.new:
-                path = keep(run, file.name, bytes(file.content)).as_posix()
-                lines[parameter] = f"  {parameter} = {json.dumps(path, ensure_ascii=False)}"
-            advice = "Saved. Put this in the parameters cell, set `target` there too, and choose Run All:"
-            view.value = render("\n".join([advice, *lines.values()]))
 
-        made = ipywidgets.FileUpload(description=text, layout={"width": "auto"})
-        made.observe(received, names="value")
-        return made
+def keep(path: Path, content: pd.DataFrame | str) -> Path:
+    """Save a result, and return its path. A name that other content has taken gets a number: list-2.csv."""
+    raw = content.encode() if isinstance(content, str) else list_bytes(content)
+    for number in itertools.count(1):
+        free = path if number == 1 else path.with_stem(f"{path.stem}-{number}")
+        if not os.path.lexists(free):
+            write_whole(free, raw)
+        if free.is_file() and free.read_bytes() == raw:
+            break
+    return free
 
-    buttons = map(button, ["data", "costs", "new_cases"], ["Table", "Price list", "New cases"])
-    return Panel([ipywidgets.HBox(list(buttons)), view], view)
+
+def show_forecast(job: Job, budget: float) -> Figure:
+    """Print what spending ``budget`` should gain, and draw the gain against the spend."""
+    gains = forecast_up_to(job, budget)
+    print(forecast_in_words(gains, job))
+    return plot_forecast(gains, job)

@@ -19,9 +19,9 @@ from afa_lib.datasets import cells
 from afa_lib.datasets.cells import Number, listed, note, parse_number, spelling_key, text_of, tidy
 from afa_lib.datasets.times import DATE, DURATION
 
-FLAGS = ("h", "l")  # high and low, unless the column is in one of the next units
+FLAGS = ("h", "l", "n")  # high, low and normal, unless the column is in one of the next units
 _BESIDE_HOURS_OR_LITRES = ("s", "sec", "min", "minute", "d", "day", "ml", "cl", "dl", "cc")
-_USUAL_CODE = re.compile(r"-?(9+|9+[78]|77+|88+)(\.9+)?|-1")
+_USUAL_CODE = re.compile(r"-?(9+|9+[78]|77+|88+)(\.9+)?|-999\.\d+|-1(000+)?")
 _NO_NUMBER = {"na", "nan", *cells.MAYBE_BLANKS}
 _ATTRIBUTE = "afa_lib.habits"
 
@@ -114,9 +114,10 @@ class Habits:
                 raise ValueError(f"{value!r} in {feature!r} could {could}; set {option}")
             number = parsed.readings[convention]
         if self.span and self._is_code(number):
+            code = value if isinstance(value, str) else text_of(number)
             raise ValueError(
-                f"{text_of(number)} lies far from the other values of {feature!r}. If it means unknown, set "
-                f"`missing` to '{feature}={text_of(number)}'; if not, train with the column in `numeric`"
+                f"{code} lies far from the other values of {feature!r}. If it means unknown, set `missing` "
+                f"to '{feature}={code}'; if not, train with the column in `numeric`"
             )
         return number
 

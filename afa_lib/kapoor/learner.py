@@ -290,7 +290,9 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
             raise ValueError("nothing has been asked: call ask() before tell(value)")
         domain = self.ledger_.posterior.domains[probe.feature]
         if self._is_untyped(probe.feature):
-            is_nothing = domain.habits.may_be_blank(value)
+            is_nothing = (
+                domain.habits.may_be_blank(value) and str(value) != "-"
+            )  # which may be a negative test
         elif not (is_nothing := (code := domain.code(value, probe.feature)) == UNKNOWN):
             value = (
                 domain.values[code] if domain.cuts is None and code >= 0 else value

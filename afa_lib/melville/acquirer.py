@@ -106,7 +106,8 @@ class FeatureAcquirer(BaseEstimator):
                     value = oracle(pick.row, pick.feature)
                     start.available[i, j] = False
                     column, domain = self.X_.iloc[:, j], start.schema.domains[j]
-                    is_nothing = habits[j].says_nothing if domain else habits[j].may_be_blank
+                    is_numeric = domain_of(column) is None and column.notna().any()
+                    is_nothing = habits[j].may_be_blank if is_numeric else habits[j].says_nothing
                     if not is_nothing(value) or value in (domain or ()):
                         bought.append((number, *pick[1:], value))
                         column, habits[j] = _with_value(column, i, value, habits[j])

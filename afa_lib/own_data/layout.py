@@ -13,7 +13,7 @@ from afa_lib.own_data.grid import Grid
 
 Rows = dict[int, list[Cell]]
 HEADER_SEARCH_ROWS = 100
-_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|count)\b.*")
+_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|stde?v?|count)\b.*")
 
 
 class Sheet(NamedTuple):
@@ -150,7 +150,8 @@ def _rows_under_header(header: list[str], rows: Rows, label: int, codes: Habits)
     names_a_column = any(cell and not name for cell, name in zip(first[0][1:], header[1:], strict=True))
     if names_a_column and first[0][label] == "":
         header[:] = [text_of(cell) or name for cell, name in zip(first[0], header, strict=True)]
-    elif set(first[0]) <= {"", "-"} or any(oddity(row) > (1 if row[label] in BLANKS else 2) for row in first):
+    # One odd word is enough only if it stands alone: beside an id it is a case's mistyped value.
+    elif set(first[0]) <= {"", "-"} or any(oddity(row) >= min(3, 2 * len(_filled(row))) for row in first):
         header[:] = [name or text_of(cell) for cell, name in zip(first[0], header, strict=True)]
     else:
         return []

@@ -72,6 +72,7 @@ def read_table(
     trained: Schema | None = getattr(like, "schema_", None)
     if like is not None and trained is None:
         raise ValueError(f"like must be one of afa_lib's classifiers, fitted, not {type(like).__name__}")
+    missing, unavailable = _several(missing), _several(unavailable)
     habits = {} if trained is None else {name: trained.habits.get(name, PLAIN) for name in trained.columns}
     codes = Habits(
         missing=_codes(missing) + _codes(unavailable) + sum((h.codes for h in habits.values()), ())
@@ -83,6 +84,8 @@ def read_table(
         grid, rows, cells = find_table(grids, target, names, codes)
         options = {"nominal": nominal, "numeric": numeric, LEFT_OUT: ignore, ID: id_column or ()}
         asked = {find_column(n, cells, "such"): role for role in options for n in _several(options[role])}
+        for code in (code for code in missing + unavailable if "=" in code):
+            find_column(code.rpartition("=")[0], [*cells, *map(str, habits)], "such")
         columns = {}
         for name in cells:
             own = Habits(missing=_codes(missing, name), unavailable=_codes(unavailable, name))
@@ -131,9 +134,9 @@ def _several(names: Any) -> list[str]:
     return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]
 
 
-def _codes(codes: Any, name: str | None = None) -> tuple[str, ...]:
+def _codes(codes: Iterable[Any], name: str | None = None) -> tuple[str, ...]:
     """The keys of the ``codes``. With a column's ``name``, not those that are for another column."""
-    parts = (code.rpartition("=") for code in _several(codes))
+    parts = (code.rpartition("=") for code in codes)
     own = (code for column, _, code in parts if name is None or name_key(column) in ("", name_key(name)))
     return tuple(sorted(set(map(spelling_key, own)) - {"!"}))
 
@@ -186,8 +189,8 @@ def _new_values(column: Column, name: Any, trained: Schema, by: Conventions) -> 
 
 
 def _described(role: dict[str, str], data: Dataset, habits: dict[Any, Habits]) -> pd.DataFrame:
-    """For each column of the file: ``role, type, known, values``."""
-    rows: dict[Any, tuple[Any, ...]] = {name: (role[name], "", "", "") for name in role}
+    """For each column of the file: ``role, type, known, cost, values``."""
+    rows: dict[Any, tuple[Any, ...]] = {name: (role[name], "", "", "", "") for name in role}
     for name, column in (item for item in [*data.X.items(), (data.y.name, data.y)] if item[0] in role):
         known, own, kind, values = column.dropna(), habits.get(name, PLAIN), "blank", ""
         if len(known) and known.dtype == "category":
@@ -195,5 +198,5 @@ def _described(role: dict[str, str], data: Dataset, habits: dict[Any, Habits]) -
         elif len(known):
             low, high = (written(end, own.kind) for end in (known.min(), known.max()))
             kind, values = own.kind or "number", f"{low} to {high} {own.unit}".strip()
-        rows[name] = (role[name], kind, len(known), values)
-    return pd.DataFrame(rows, ["role", "type", "known", "values"]).T.rename_axis("column")
+        rows[name] = (role[name], kind, len(known), data.costs.get(name, ""), values)
+    return pd.DataFrame(rows, ["role", "type", "known", "cost", "values"]).T.rename_axis("column")

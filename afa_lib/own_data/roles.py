@@ -64,8 +64,8 @@ def _role_of(column: Column, price: float | None, has_prices: bool, is_first: bo
     digits_lead = sum(text_of(word)[0].isdigit() for word in words) > len(words) / 2
     are_serial = len(words) > MANY and len({text_of(c).rstrip("0123456789") for c in column.known}) == 1
     are_names = len(words) == len(column.cells) >= 10 or (len(words) > MANY and _comes_in_runs(column))
-    leads_rows = is_first and are_names and not digits_lead
-    if _has_id_heading(column) or are_serial or leads_rows or _is_running_number(column, is_first):
+    leads_rows = is_first and are_names and "/" not in text_of(words[0])
+    if _has_id_heading(column) or are_serial or leads_rows or _is_running_number(column):
         if price:
             _stop(column, "has a price, but looks like an id;", "numeric", "nominal", "id_column", "ignore")
         return ID
@@ -94,16 +94,17 @@ def _comes_in_runs(column: Column) -> bool:
     return len(list(groupby(column.cells))) == len(column.known) <= len(column.cells) / 1.5
 
 
-def _is_running_number(column: Column, is_first: bool) -> bool:
+def _is_running_number(column: Column) -> bool:
     """True for 1, 2, 3, ... in any order, and False for a measurement. Between the two it stops."""
     numbers = np.array([n.least for n in column.parsed.values() if column.is_numeric and column.is_whole])
     never_repeats = len(numbers) == column.known.total() > 0.9 * len(column.cells)
-    if len(numbers) < (10 if never_repeats else MANY) or (numbers.min() > 1 and numbers.max() <= 120):
+    if len(numbers) < 10 or (numbers.min() >= 10 and numbers.max() <= 100):
         return False  # too few to tell, or they may be ages
     is_dense, rises = bool(np.ptp(numbers) < 1.2 * len(numbers)), float(np.mean(np.diff(numbers) > 0))
     if never_repeats and is_dense and numbers.min() in (0, 1):
         return True
-    if never_repeats + is_dense + (max(rises, 1 - rises) > 0.9) > 1 or (is_first and _comes_in_runs(column)):
+    signs = never_repeats + is_dense + (max(rises, 1 - rises) > 0.9)
+    if (signs > 1 and (never_repeats or len(numbers) > MANY)) or _comes_in_runs(column):
         _stop(column, "looks like an id or a running number;", "id_column", "ignore", "numeric")
     return False
 

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -141,8 +143,10 @@ def test_a_practitioner_uploads_a_table_and_follows_the_notebooks_instructions(t
     playwright = pytest.importorskip("playwright.sync_api")
     wine = load_wine(as_frame=True).frame.iloc[:, [0, 6, 9, 13]]
     sheet = wine.mask(np.random.default_rng(0).random(wine.shape) < [0.6, 0.6, 0.6, 0])
-    sheet.to_excel(tmp_path / "my wine.xlsx", index=False)
-    own = tmp_path / "copy/runs/smoke/own-data"
+    sheet.fillna({"alcohol": -999}).to_excel(upload := tmp_path / "my wine.xlsx", index=False)
+    with zipfile.ZipFile(upload, "a") as workbook:  # more than a widget's message can carry
+        workbook.writestr("xl/media/photo.bin", bytes(12_000_000))
+    own = tmp_path / "copy/beyond/my-results"
     own.mkdir(parents=True)
     (own / "next-cells.csv").write_text("a file of the reader's")
     here = SimpleNamespace(root=tmp_path, environment=dict(os.environ))
@@ -151,25 +155,27 @@ def test_a_practitioner_uploads_a_table_and_follows_the_notebooks_instructions(t
         page = browser.new_page()
         page.set_default_timeout(PATIENCE_MS)
         open_notebook(page, *server, "beyond/1_own_data")
-        editor = page.locator(".jp-CodeCell .cm-content").first
-        editor.fill(parameters := OWN_DATA.parameters_cell.replace('"quick"', '"smoke"'))
-        command(page, "notebook:run-all-cells")
-        page.locator(".afa-panel").get_by_role("slider").wait_for()
+        page.locator(".jp-DirListing-item", has_text="1_own_data").wait_for()
         with page.expect_file_chooser() as chooser:
-            page.get_by_role("button", name="Table (0)").click()
-        chooser.value.set_files(tmp_path / "my wine.xlsx")
-        line = page.locator(".afa-view", has_text="Saved.").inner_text().splitlines()[-1].strip()
+            page.get_by_title("Upload Files").first.click()
+        chooser.value.set_files(upload)
+        arrived = own.with_name(upload.name)
+        while not (arrived.exists() and arrived.stat().st_size == upload.stat().st_size):
+            page.wait_for_timeout(200)
 
-        parameters = parameters.replace('data = ""', line).replace('target = ""', 'target = "target"')
-        editor.fill(parameters.replace("100.0", "40").replace("7.0", "2"))
+        mine = {"profile": "smoke", "data": upload.name, "target": "target", "missing": ["-999"]}
+        parameters = OWN_DATA.parameters_cell
+        for name, value in (mine | {"round_budget": 40, "case_budget": 2}).items():
+            parameters = re.sub(rf"(?m)^{name} = .*", f"{name} = {value!r}", parameters)
+        page.locator(".jp-CodeCell .cm-content").first.fill(parameters)
         command(page, "notebook:run-all-cells")
-        page.locator(".afa-view", has_text="flavanoids").wait_for()  # the last panel, so all above it ran
+        page.locator(".afa-view", has_text="feature").wait_for()  # the last panel, so all above it ran
         assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
         browser.close()
 
-    cells = pd.read_csv(own / "next-cells-3.csv")
+    cells = pd.read_csv(own / "next-cells-2.csv")
     assert len(cells) == 40 and all(
         np.isnan(sheet.at[r - 2, f]) for r, f in zip(cells.row, cells.feature, strict=True)
     )
-    assert BoundedActiveClassifier.load(own / "classifier-2.json").score(wine.iloc[:, :3], wine.target) > 0.8
+    assert BoundedActiveClassifier.load(own / "classifier.json").score(wine.iloc[:, :3], wine.target) > 0.8
     assert (own / "next-cells.csv").read_text() == "a file of the reader's"

@@ -120,6 +120,7 @@ DOUBTS = {
     "a shuffled one": (SHUFFLED + 1001, "ignore"),
     "one with gaps": (range(1, 4 * N, 4), "ignore"),
     "one that repeats": (np.arange(N) // 2 + 101, "ignore"),
+    "a few people's visits": (np.arange(N) // 4 + 1, "ignore"),
     "codes that repeat": ([f"P{k // 2:03}" for k in range(N)], "ignore"),
 }
 
@@ -141,6 +142,8 @@ def test_litres_are_no_flag_beside_millilitres(read):
 def test_a_code_for_one_column_leaves_the_others_alone(read):
     data = read("a,b,outcome\n0,0,p\n5,1,q\n", missing="A=0")
     assert data.X.fillna(-1).to_dict("list") == {"a": [-1, 5], "b": [0, 1]}
+    with pytest.raises(ValueError, match="no such column 'c'"):
+        read("a,b,outcome\n0,0,p\n5,1,q\n", missing="c=0")
 
 
 @pytest.mark.parametrize("code", ["unknown", -999])
@@ -250,13 +253,13 @@ def test_the_table_of_columns(read):
     with pytest.warns(FileNote, match="Left out .*: 'notes'"):
         columns = read(text).columns
     assert columns.to_records().tolist() == [
-        ("id", "id", "", "", ""),
-        ("dose", "feature", "number", 2, "5 to 7.5 mg"),
-        ("seen", "feature", "date", 1, "2024-01-31 to 2024-01-31"),
-        ("pain", "feature", "category", 1, "'mild'"),
-        ("notes", "left out", "", "", ""),
-        ("new", "feature", "blank", 0, ""),
-        ("outcome", "class", "category", 2, "0, 1"),
+        ("id", "id", "", "", "", ""),
+        ("dose", "feature", "number", 2, 1, "5 to 7.5 mg"),
+        ("seen", "feature", "date", 1, 1, "2024-01-31 to 2024-01-31"),
+        ("pain", "feature", "category", 1, 1, "'mild'"),
+        ("notes", "left out", "", "", "", ""),
+        ("new", "feature", "blank", 0, 1, ""),
+        ("outcome", "class", "category", 2, "", "0, 1"),
     ]
 
 
@@ -322,3 +325,9 @@ def test_penalties_are_indexed_by_the_answer_and_then_the_truth(read):
 def test_bad_penalties(read, rows, cause):
     with pytest.raises(ValueError, match=f"mistakes.csv: .*{cause}"):
         read(table(MARKER), mistakes=rows)
+
+
+def test_a_first_new_case_with_a_word_for_a_number_is_not_taken_for_units(read):
+    data = read(table(MARKER))
+    with pytest.raises(ValueError, match="row 2: 'x' needs a finite number, not 'trace'"):
+        read("id,x\nA,trace\nB,10\n", target=None, like=BoundedActiveClassifier().fit(data.X, data.y))
