@@ -20,6 +20,8 @@ VERDICTS = REPRODUCED, DEPENDS, INCONCLUSIVE, NOT_REPRODUCED, NOT_TESTED = (
     "not tested",
 )
 MIXED = "mixed"  # a claim whose statements have different verdicts
+# The p-value below which a statement fails. Another seed often undoes a result that only just passes 0.05.
+SURELY = 0.005
 
 
 class Effect(NamedTuple):
@@ -54,14 +56,14 @@ def exactly(holds: Any, effect: float, case: str = "") -> Finding:
 
 
 def clearly(effects: Iterable[Effect]) -> Finding:
-    """It holds if every 95% interval lies above zero, and fails if one lies below.
+    """It holds if every 95% interval lies above zero, and fails if an effect is ``SURELY`` below it.
 
-    Among many cases one may lie below by chance, so for failing the 5% is shared among them (Bonferroni).
+    Among many cases one may lie below by chance, so that level is shared among them (Bonferroni).
     """
     effects = list(effects)
     weakest = min(effects, key=lambda effect: effect.size / max(effect.sem, 1e-12))
     low, high = weakest.size - weakest.margin(), weakest.size + weakest.margin()
-    fails = weakest.size + weakest.margin(0.05 / len(effects)) < 0
+    fails = weakest.size + weakest.margin(SURELY / len(effects)) < 0
     return Finding(HOLDS if low > 0 else FAILS if fails else UNCLEAR, weakest.size, low, high, weakest.case)
 
 

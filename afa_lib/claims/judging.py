@@ -2,6 +2,7 @@
 
 import itertools
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,42 +18,40 @@ CLAIMS: dict[str, dict[str, Any]] = {name: entry for name, entry in _WRITTEN.ite
 STATEMENTS: dict[str, dict[str, Any]] = {name: s for name, s in _WRITTEN.items() if name not in CLAIMS}
 CHOICES = list(MELVILLE | KAPOOR)
 JUDGES = melville.JUDGES | kapoor.JUDGES
+_NEED_NO_RUN = ("pairing", "vote_budgets", "idle_tests")  # these only change how the results are read
 
 
 def judge(results: pd.DataFrame, *names: str) -> pd.DataFrame:
     """The findings on these claims or statements: a row for each statement and each reading that affects it.
 
-    ``results`` has a column for each choice that was swept. A choice that only changes how the results are
-    read, such as what the t-test pairs, is crossed here. A statement about another set is left out.
+    ``results`` has a column for each choice that was swept. A statement about another set is left out.
     """
-    tables = []
-    for name, statement in STATEMENTS.items():
-        own = results[results["dataset"] == statement["dataset"]] if "dataset" in statement else results
-        if {name, name[:-1]} & set(names) and len(own):
-            choices = MELVILLE if name.startswith("M") else KAPOOR
-            swept = [choice for choice in choices if choice in own and own[choice].notna().all()]
-            crossed = {choice: choices[choice] for choice in statement.get("also_under", [])}
-            rows = [
-                {"id": name} | reading | JUDGES[name](group.drop(columns=swept), reading)._asdict()
-                for run, group in groups_of(own, swept)
-                for reading in (run | other for other in _grid(crossed))
-            ]
-            tables.append(_without_idle_choices(pd.DataFrame(rows), [*swept, *crossed]))
-    findings = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    findings = pd.DataFrame(
+        {"id": name} | reading | JUDGES[name](rows, reading)._asdict()
+        for name, statement in STATEMENTS.items()
+        if {name, name[:-1]} & set(names)
+        for reading, rows in _by_reading(results, statement, MELVILLE if name.startswith("M") else KAPOOR)
+    )
     return findings.reindex(columns=["id", *(c for c in CHOICES if c in findings), *Finding._fields])
+
+
+def _by_reading(
+    results: pd.DataFrame, statement: dict[str, Any], choices: dict[str, list[str]]
+) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
+    swept, matter = [choice for choice in choices if choice in results], statement.get("choices", [])
+    settled = {choice: choices[choice][0] for choice in swept if choice not in matter}
+    settled |= {"dataset": statement["dataset"]} if "dataset" in statement else {}
+    for column, value in settled.items():
+        results = results[results[column] == value]
+    if results.empty:
+        return
+    for run, rows in groups_of(results, [choice for choice in swept if choice in matter]):
+        for other in _grid({choice: choices[choice] for choice in matter if choice in _NEED_NO_RUN}):
+            yield run | other, rows.drop(columns=swept)
 
 
 def _grid(choices: dict[str, list[str]]) -> list[dict[str, str]]:
     return [dict(zip(choices, chosen, strict=True)) for chosen in itertools.product(*choices.values())]
-
-
-def _without_idle_choices(findings: pd.DataFrame, choices: list[str]) -> pd.DataFrame:
-    """A choice that changes nothing at all, as the tie rule for a policy without scores, is no reading."""
-    for choice in choices:
-        fewer = findings.drop(columns=choice).drop_duplicates()
-        if len(fewer) * findings[choice].nunique() == len(findings):
-            findings = fewer
-    return findings
 
 
 def deciding_choice(findings: pd.DataFrame) -> str | None:

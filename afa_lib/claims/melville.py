@@ -72,9 +72,8 @@ def _same_saving(times: pd.DataFrame, reading: Reading) -> Finding:
 
 def _no_significant_loss(results: pd.DataFrame, reading: Reading) -> Finding:
     [lead] = _leads(results, "sampled_eu", "expected_utility", reading["pairing"])
-    # Between p = 0.05 and p = 0.005, another seed may well put the loss on the other side of significance.
-    outcome = HOLDS if -lead.size <= lead.margin() else UNCLEAR if -lead.size <= lead.margin(0.005) else FAILS
-    return clearly([lead])._replace(outcome=outcome)
+    finding = clearly([lead])
+    return finding._replace(outcome=HOLDS) if finding.high >= 0 else finding
 
 
 def _alpha_takes_time(times: pd.DataFrame, reading: Reading) -> Finding:

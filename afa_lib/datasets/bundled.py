@@ -18,7 +18,7 @@ SPLITS = {
 }
 ALL_NAMES = tuple(dict.fromkeys([*NAMES, *SPLITS["dev"], *SPLITS["test"]]))
 
-# Melville et al. give no sizes. Ours were found in pilot runs and then fixed: see docs/choices-melville.md.
+# Melville et al. give no sizes. Ours were found in pilot runs and then fixed: see docs/choices.md.
 _MELVILLE = {
     "car": MelvilleSettings(6000, 7000, 25, 20, 1728 * 6),
     "audiology": MelvilleSettings(1500, 3000, 50, 20, 226 * 69),

@@ -46,8 +46,9 @@ def outcomes(results, name):
         ([3, 5], "holds", "holds"),
         ([1, 5], "unclear", "holds"),
         ([-1, 5], "unclear", "unclear"),
-        ([-3, 5], "fails", "fails"),
-        ([-2.5, *[5] * 20], "unclear", "unclear"),  # one among many is behind by chance
+        ([-2.5, 5], "unclear", "unclear"),  # another seed could undo it
+        ([-3.3, 5], "fails", "fails"),
+        ([-3.3, *[5] * 20], "unclear", "unclear"),  # one among many is behind by chance
     ],
 )
 def test_the_standard(sizes, clear, in_the_mean):
@@ -129,9 +130,9 @@ def test_only_the_choices_that_matter_are_readings_and_the_best_fit_counts_state
         for depth in KAPOOR["depth"]
     )
     findings = judge(results, "K6b", "K3")
-    assert findings.id.tolist() == ["K3a", "K3b", "K6b", "K6b"] and "depth" not in findings
+    assert findings.id.tolist() == ["K3a", "K3b", *["K6b"] * 4]
     assert deciding_choice(findings[findings.id == "K6b"]) == "loss"
-    assert ranked_readings(findings).to_numpy().tolist() == [
+    assert ranked_readings(findings).drop(columns="depth")[::2].to_numpy().tolist() == [
         ["the probed feature", 3, 0, 0],
         ["all features", 2, 0, 1],
     ]

@@ -84,7 +84,7 @@ def test_the_stepper_explains_the_purchase_that_really_follows(policy):
         words, *table = stepping.next_purchase(policy, clinic.shop(policy, 20, purchases=count))
         assert words.startswith(f"Next it buys {bought.feature} on a {bought.label}")
         if policy == "rsfl":
-            assert table[0].at["Chance (Eq. 7)", ", ".join(bought[:2])] != "0"
+            assert float(table[0].at["Chance (Eq. 7)", ", ".join(bought[:2])].rstrip("%")) > 0
         elif policy in ("greedy", "sfl"):
             assert table[0].iloc[0][", ".join(bought[:2])] == table[0].iloc[0].min()
         elif policy == "biased_robin" and count:

@@ -94,6 +94,7 @@ def test_a_paper_set_keeps_its_share_known_when_cut_and_a_namesake_gets_nothing_
     assert schedule_for(half) == replace(schedule_for(car), initial=round(6000 * 865 / 1728))
     named, other = (Dataset(car.X[::20], car.y[::20], car.costs, name) for name in ("car", "mine"))
     both = compare_acquisition([named, other], "random", start="later", first_folds=2, steps=2)
+    assert len(both) == 2 * 2 * 3
     assert both.value[both.dataset == "car"].tolist() == both.value[both.dataset == "mine"].tolist()
 
 
