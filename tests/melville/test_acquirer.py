@@ -191,7 +191,7 @@ def test_a_learner_that_refuses_a_blank_column_still_buys_it():
 
 @pytest.mark.parametrize("dtype", [object, "string", "category", "int64", "bool", "boolean"])
 def test_a_pipeline_finds_its_columns_by_the_users_types(dtype):
-    tell_tale = pd.Series(Y == Y[0], X.index)
+    tell_tale = pd.Series(Y, X.index).eq("present")
     column = (tell_tale.astype(str) if dtype in (object, "string") else tell_tale).astype(dtype)
     by_type = make_column_transformer((OneHotEncoder(), make_column_selector(dtype_include=dtype)))
     acquirer = FeatureAcquirer("random", learner=make_pipeline(by_type, LogisticRegression()))
