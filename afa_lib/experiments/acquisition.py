@@ -12,23 +12,17 @@ import numpy as np
 
 from afa_lib.datasets.dataset import Dataset, MelvilleSettings
 from afa_lib.datasets.prices import checked_count, fits
-from afa_lib.experiments.clock import cpu_seconds
 from afa_lib.experiments.comparison import check_settings, labelled, listed_sets, with_settings
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.sweeps import Trial, experiment
 from afa_lib.melville.algorithm1 import algorithm1
-from afa_lib.melville.expected_utility import hypotheticals, score_changes
 from afa_lib.melville.learners import Learner
-from afa_lib.melville.policies import ExpectedUtility
 from afa_lib.melville.queries import Batch
 from afa_lib.melville.selection import Policy
 from afa_lib.melville.table import Table
 from afa_lib.names import CELL_POLICIES, afresh, policy_from
 
 Policies = Iterable[str | Policy] | Mapping[str, str | Policy]
-
-_WORK_WORTH_TIMING = 3e7  # the table's cells × the cells bought; the paper's sets stay below it
-_SECONDS_WORTH_A_WARNING = 300
 
 
 @dataclass(frozen=True)
@@ -118,7 +112,6 @@ def compare_acquisition(
         source = source_table(one, costs)
         splits = stratified_folds(source.labels, repeats=repeats, folds=folds, seed=seed)[:count]
         spends = _spends_on_offer(source, splits, schedule, one.name)
-        _announce_long_run(source, splits, schedule, named, learner)
         for (label, policy), fold in itertools.product(named.items(), splits):
             labels = {"dataset": one.name, "policy": label} | cut_short
             yield Trial(labels, learning_curve, (source, fold, policy, schedule, spends, learner))
@@ -173,39 +166,6 @@ def _spends_on_offer(source: Table, splits: list[Fold], schedule: Schedule, name
             f"on {name} the curves end at {for_sale:g}, which is all that is for sale", stacklevel=3
         )
     return np.unique(np.minimum(spends, for_sale))
-
-
-def _announce_long_run(
-    source: Table, splits: list[Fold], schedule: Schedule, named: dict[str, Policy], learner: Any
-) -> None:
-    """Time Eq. 1 on a few cells, and warn if the folds will take long.
-
-    Ten times the rows mean ten times the cells to score, each by refits on ten times the rows. That square
-    is the method's own, so all that can be done is to say so.
-    """
-    scoring = [policy for policy in named.values() if isinstance(policy, ExpectedUtility)]
-    if not scoring or source.codes.size * schedule.cells < _WORK_WORTH_TIMING:
-        return
-    halfway = min(schedule.initial + schedule.cells // 2, int(source.available[splits[0].train].sum()))
-    table = starting_table(source, splits[0], halfway)
-    queries = np.random.default_rng(0).permutation(np.transpose(table.queries()))
-    if not len(queries):
-        return
-    model = Learner(learner, table)
-    rows, features = queries[: 200 if model.is_c45 else 2].T
-    for _ in range(2):  # the first call may load or compile the kernel
-        started = cpu_seconds()
-        queried, values = hypotheticals(table, rows, features)
-        score_changes(model, rows[queried], features[queried], values, scoring[0].metric)
-    scored = sum(min(getattr(p, "alpha", math.inf) * schedule.batch_size, len(queries)) for p in scoring)
-    a_fold = (cpu_seconds() - started) / len(rows) * scored * schedule.steps
-    total = a_fold * len(splits)
-    if total > _SECONDS_WORTH_A_WARNING:
-        warnings.warn(
-            f"Eq. 1 needs about {a_fold:.0f} s a fold on this table, or {total / 60:.0f} min on one core, "
-            "unless the folds are cached. To shorten that, lower repeats, first_folds or steps",
-            stacklevel=3,
-        )
 
 
 def simulate(

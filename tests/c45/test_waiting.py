@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 
-from afa_lib import compare_acquisition, load_dataset
+from afa_lib import load_dataset
 from afa_lib.c45 import tree, waiting
 from afa_lib.c45.kernels.storage import USED
 from afa_lib.experiments import acquisition
@@ -76,12 +76,3 @@ def test_slow_scoring_is_announced(monkeypatch):
 
     with pytest.warns(UserWarning, match="1,000,000 refits .* min") as caught:
         waiting.run_watched(slow, (), used, 10**6)
-
-
-def test_a_long_comparison_is_announced_and_keeps_its_results(monkeypatch):
-    options = {"steps": 1, "first_folds": 1, "cache": False}
-    quiet = compare_acquisition(load_dataset("lymph"), **options)
-    monkeypatch.setattr(acquisition, "_WORK_WORTH_TIMING", 0)
-    monkeypatch.setattr(acquisition, "_SECONDS_WORTH_A_WARNING", 0)
-    with pytest.warns(UserWarning, match="s a fold on this table"):
-        assert compare_acquisition(load_dataset("lymph"), **options).equals(quiet)
