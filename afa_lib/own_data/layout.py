@@ -148,10 +148,12 @@ def _rows_under_header(header: list[str], rows: Rows, label: int, codes: Habits)
         return []
     below = _known_columns(top[len(first) :], codes)
     names_a_column = any(cell and not name for cell, name in zip(first[0][1:], header[1:], strict=True))
+    # One odd word is enough only if it stands alone: beside an id it is a case's mistyped value.
+    sizes = [sum(not codes.may_be_blank(cell) for cell in row) for row in first]
+    is_odd = any(oddity(row) >= (2 if size == 1 else 3) for row, size in zip(first, sizes, strict=True))
     if names_a_column and first[0][label] == "":
         header[:] = [text_of(cell) or name for cell, name in zip(first[0], header, strict=True)]
-    # One odd word is enough only if it stands alone: beside an id it is a case's mistyped value.
-    elif set(first[0]) <= {"", "-"} or any(oddity(row) >= min(3, 2 * len(_filled(row))) for row in first):
+    elif is_odd or set(first[0]) <= {"", "-"}:
         header[:] = [name or text_of(cell) for cell, name in zip(first[0], header, strict=True)]
     else:
         return []

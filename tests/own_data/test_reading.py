@@ -91,6 +91,7 @@ def test_ways_of_saving_one_table(read, name):
         (CLEAN + "\nCounts\nclass,cases\nill,2\n\nwell,2\n", "left out: 7, 8, 9, 11"),
         (CLEAN + "\nward,beds,staff,floor,wing\nA,20,8,1,east\n", "left out: 7, 8"),
         (CLEAN.replace("outcome\n", "outcome\nmg,,,\n"), "units.* left out: 2"),
+        (CLEAN.replace("outcome\n", "outcome\nmg,-,-,-\n"), "units.* left out: 2"),
         (CLEAN.replace("outcome\n", "outcome\n-,,,\n"), "units.* left out: 2"),
         (CLEAN.replace("\n,", "\n#DIV/0!,"), "row 3, column 'dose'"),
     ],
