@@ -58,7 +58,7 @@ class Panel(ipywidgets.VBox):
             bundles = self._copy(pictures)
             for output, bundle in zip(outputs, bundles, strict=True):
                 output.update(bundle, raw=True)
-            saved_panels.remember(self.model_id, bundles)
+            saved_panels.keep_copy(self.model_id, bundles)
 
         for widget in (self.view, *self.controls.values()):
             widget.observe(update, names="value")

@@ -13,7 +13,7 @@ from afa_lib.experiments.progress import clock
 from afa_lib.resources import NOTEBOOKS
 from afa_lib.runner.catalogue import CLOSING
 from afa_lib.runner.execution import Execution
-from afa_lib.runner.jobs import Job
+from afa_lib.runner.jobs import NotebookJob
 
 _SECONDS_BETWEEN_LOG_LINES = 20
 _INTERRUPTED = 130
@@ -29,7 +29,7 @@ _PAPERS_OWN = [
 ]
 
 
-def run_all(plans: list[Job], *, side_by_side: bool = False) -> int:
+def run_all(plans: list[NotebookJob], *, side_by_side: bool = False) -> int:
     """Run every plan, going on past a failure. Returns the exit status."""
     lanes = min(joblib.cpu_count(), _MOST_LANES) if side_by_side else 1
     plans = one_core_each(plans, lanes)
@@ -55,7 +55,7 @@ def run_all(plans: list[Job], *, side_by_side: bool = False) -> int:
     return report.close()
 
 
-def one_core_each(plans: list[Job], lanes: int) -> list[Job]:
+def one_core_each(plans: list[NotebookJob], lanes: int) -> list[NotebookJob]:
     """Many short notebooks keep the cores busier side by side than one does with workers of its own."""
     if len(plans) <= lanes or any(plan.profile == "paper" or plan.values.get("scheduler") for plan in plans):
         return plans
@@ -65,9 +65,9 @@ def one_core_each(plans: list[Job], lanes: int) -> list[Job]:
     ]
 
 
-def stages(plans: list[Job]) -> list[list[Job]]:
+def stages(plans: list[NotebookJob]) -> list[list[NotebookJob]]:
     """Groups that run one after another. The notebooks of a group may run at the same time."""
-    groups: list[list[Job]] = []
+    groups: list[list[NotebookJob]] = []
     for plan in sorted(plans, key=_turn):
         if groups and _is_light(plan) and _is_light(groups[-1][0]):
             groups[-1].append(plan)
@@ -76,14 +76,14 @@ def stages(plans: list[Job]) -> list[list[Job]]:
     return groups
 
 
-def _turn(plan: Job) -> tuple[bool, int, bool]:
+def _turn(plan: NotebookJob) -> tuple[bool, int, bool]:
     """The papers' own results, then the other experiments, and the short notebooks to fill the gaps."""
     name, outputs = plan.notebook.name, plan.notebook.outputs
     place = next((n for n, output in enumerate(_PAPERS_OWN) if output in outputs), len(_PAPERS_OWN))
     return name.startswith(CLOSING), place, not outputs
 
 
-def _is_light(plan: Job) -> bool:
+def _is_light(plan: NotebookJob) -> bool:
     notebook = plan.notebook
     has_workers = "jobs" in notebook.parameters and plan.values.get("jobs") != 1 and plan.profile != "smoke"
     # A neighbour would slow down a notebook whose times are published.

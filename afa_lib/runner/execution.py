@@ -19,7 +19,7 @@ from nbclient.exceptions import DeadKernelError
 from afa_lib.resources import ROOT
 from afa_lib.runner import manifest
 from afa_lib.runner.catalogue import read_notebook
-from afa_lib.runner.jobs import Job
+from afa_lib.runner.jobs import NotebookJob
 from afa_lib.runner.places import HANDOVER_VARIABLE
 from afa_lib.runner.stored import stored_form, warnings_in
 from afa_lib.writing import write_whole
@@ -33,7 +33,7 @@ logging.getLogger("papermill").setLevel(logging.CRITICAL)
 class Execution:
     """One run of a plan. Another thread may ask for its :meth:`status`, or :meth:`stop` it."""
 
-    def __init__(self, plan: Job) -> None:
+    def __init__(self, plan: NotebookJob) -> None:
         self.plan = plan
         self.started: float | None = None
         self.seconds: float | None = None

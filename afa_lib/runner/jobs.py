@@ -12,7 +12,7 @@ from afa_lib.runner.parameters import SHARED, checked_values
 
 
 @dataclass(frozen=True)
-class Job:
+class NotebookJob:
     """A notebook, the parameters to inject, the output folder, and the folder that its kernel starts in."""
 
     notebook: Notebook
@@ -27,7 +27,7 @@ class Job:
         return self.output == ROOT
 
 
-def plan_reproduction(only: list[str], settings: dict[str, Any], out: Path | None) -> list[Job]:
+def plan_reproduction(only: list[str], settings: dict[str, Any], out: Path | None) -> list[NotebookJob]:
     """The notebooks that ``only`` names, or all. Each takes those of ``settings`` that it declares."""
     notebooks = bundled_notebooks()
     wanted = {n.name for words in only for word in words.split(",") for n in notebooks_named(word, notebooks)}
@@ -38,7 +38,7 @@ def plan_reproduction(only: list[str], settings: dict[str, Any], out: Path | Non
     return [_job(n, settings, out, Path.cwd(), publish=publish and not n.edited) for n in chosen]
 
 
-def plan_run(word: str, given: dict[str, Any], settings: dict[str, Any], out: Path | None) -> Job:
+def plan_run(word: str, given: dict[str, Any], settings: dict[str, Any], out: Path | None) -> NotebookJob:
     """The one notebook that ``word`` names, or whose path it is."""
     path, directory = Path(word).expanduser().resolve(), Path.cwd()
     if path.is_file() and path.is_relative_to(NOTEBOOKS):
@@ -61,7 +61,9 @@ def plan_run(word: str, given: dict[str, Any], settings: dict[str, Any], out: Pa
     return _job(notebook, values | settings, out, directory, publish=False)
 
 
-def _job(notebook: Notebook, given: dict[str, Any], out: Path | None, directory: Path, publish: bool) -> Job:
+def _job(
+    notebook: Notebook, given: dict[str, Any], out: Path | None, directory: Path, publish: bool
+) -> NotebookJob:
     declared = notebook.parameters
     values = {name: value for name, value in given.items() if name in declared}
     effective = {name: p.default for name, p in declared.items() if p.default is not ...} | given
@@ -72,7 +74,7 @@ def _job(notebook: Notebook, given: dict[str, Any], out: Path | None, directory:
         raise ValueError(f"cannot write to {output}; choose another folder with --out")
     if "out_dir" in declared:
         values["out_dir"] = str(output)
-    return Job(notebook, values, profile, output, directory)
+    return NotebookJob(notebook, values, profile, output, directory)
 
 
 def _checked_settings(settings: dict[str, Any]) -> dict[str, Any]:

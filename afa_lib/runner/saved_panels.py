@@ -30,7 +30,7 @@ def server_option() -> Iterator[str]:
             del os.environ[_FOLDER_VARIABLE]
 
 
-def remember(panel_id: str, copy: list[dict[str, str]]) -> None:
+def keep_copy(panel_id: str, copy: list[dict[str, str]]) -> None:
     """In the kernel: leave the data of the outputs that follow a panel where the server will find it."""
     if folder := os.environ.get(_FOLDER_VARIABLE):
         write_whole(Path(folder, panel_id), json.dumps(copy).encode())

@@ -11,14 +11,14 @@ import yaml
 
 from afa_lib.experiments.sweeps import column_for
 from afa_lib.runner import manifest, places
-from afa_lib.runner.jobs import Job, plan_run
+from afa_lib.runner.jobs import NotebookJob, plan_run
 from afa_lib.runner.parameters import SHARED
 from afa_lib.writing import write_together
 
 
 def plan_sweep(
     word: str, over: dict[str, str], given: dict[str, Any], settings: dict[str, Any], out: Path | None
-) -> list[Job]:
+) -> list[NotebookJob]:
     """A job for each combination of ``over``, which is {name: "V1,V2"}. All are checked before any runs."""
     if out is None:
         raise ValueError("--over needs --out DIR, where each run gets a folder")
@@ -38,7 +38,7 @@ def plan_sweep(
     return jobs
 
 
-def join_tables(jobs: list[Job], names: list[str]) -> list[Path]:
+def join_tables(jobs: list[NotebookJob], names: list[str]) -> list[Path]:
     """Write each table of these runs once more beside their folders, joined, with a column for each name."""
     tables: dict[str, list[pd.DataFrame]] = {}
     for job in jobs:

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from afa_lib import compare_acquisition, load_dataset
-from afa_lib.claims import KAPOOR, MELVILLE, balanced, ranked_readings, judge, other_sets
+from afa_lib.claims import KAPOOR, MELVILLE, balanced, judge, other_sets, ranked_readings
 from afa_lib.claims.evidence import Effect, clearly, everywhere, verdict_from
 from afa_lib.claims.judging import JUDGES, STATEMENTS, deciding_choice
 from afa_lib.claims.readings import _in_table_order, compare_kapoor, compare_melville, first_useful_start
