@@ -12,7 +12,7 @@ from afa_lib.cli.options import parameter_values
 if TYPE_CHECKING:
     import pandas as pd
 
-_BASELINES = ("random", "round_robin", "0/1 loss")  # failing these, the first
+_BASELINES = ("random", "round_robin")  # failing these, the first
 _COLUMNS = [
     "experiment",
     "dataset",

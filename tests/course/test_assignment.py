@@ -29,10 +29,10 @@ def test_the_template_runs_and_finds_what_the_reference_gives(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     table = pd.read_csv(tmp_path / "marker" / "reference.csv")
-    leads = table.query("policy == 'rsfl' and choice == 'ties = first'").set_index("run").lead
+    leads = table.query("policy == 'rsfl'").set_index("run").lead
     assert leads["replication"] != leads["variation"]
     for run, lead in leads.items():
-        folds = pd.read_csv(own / run / "figures" / "kapoor_figure1_folds.csv.gz").query("ties == 'first'")
+        folds = pd.read_csv(own / run / "figures" / "kapoor_figure1_folds.csv.gz")
         assert lead == pytest.approx(-100 * paired_test(folds, "rsfl", "round_robin").difference[0], rel=1e-4)
         assert f"{lead:+.2f}" in done.stdout
 
