@@ -85,10 +85,9 @@ class Job:
         row's first listed cell. The row's known cells do not waive it, since they were measured another day.
         """
         data, (_, fees) = self.data, self.fees
-        ours, learner = (
-            learner is None and policy == "recommended",
-            self.model() if learner is None else learner,
-        )
+        ours = learner is None and policy == "recommended"
+        if learner is None:  # Eq. 1 refits it for every candidate, which leaves no time to calibrate
+            learner = self.model().set_params(calibrate=False)
         acquirer = FeatureAcquirer(policy, learner=learner, costs=data.costs, random_state=self.seed)
         if not fees.any():
             return acquirer.ask(data.X, data.y, n=n, budget=budget, available=self.table.available)

@@ -1,4 +1,4 @@
-"""Probabilities that can be believed. This is not in the paper; notebooks/beyond/2_trust measures it.
+"""Probabilities that can be believed. This is not in the paper; docs/results.md has the measurements.
 
 Naive Bayes counts overlapping tests twice, and the search picks the tests that happen to look best. So the
 evidence of every test is tempered by one exponent, which is chosen on held-out rows. The result is naive
