@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
@@ -44,7 +45,7 @@ def chapter(entry: Notebook, repository: Repository | None, linked: Callable[[st
             _caption(cell, "This is a still.")
             _warn_of_still(cells, root)
         cells += [cell, *_downloads(entry, cell, root)]
-        if opening and cell is opening[-1]:
+        if cell is opening[-1]:
             cells += [_ways_to_run(entry.name, repository, root), _folded(opening)]
 
     notebook.cells = [cell for cell in cells if cell.source.strip()]
@@ -57,14 +58,10 @@ def chapter(entry: Notebook, repository: Repository | None, linked: Callable[[st
 
 
 def _opening(cells: list[NotebookNode]) -> list[NotebookNode]:
-    """The parameters and the set-up. If only hidden code leads on to a picture or a table, that code too."""
-    code = [cell for cell in cells if cell.cell_type == "code"]
-    for position, cell in enumerate(code[2:], start=2):
-        if "hide-input" not in cell.metadata.tags or "widget" in cell.metadata.tags:
-            break
-        if any({"image/png", "text/html"} & set(output.get("data", {})) for output in cell.outputs):
-            return code[: position + 1]
-    return code[:2]
+    """The parameters, the set-up, and the hidden code that follows them with no prose in between."""
+    opening = [cell for cell in cells if cell.cell_type == "code"][:2]
+    following = cells[cells.index(opening[-1]) + 1 :]
+    return [*opening, *takewhile(lambda cell: "hide-input" in cell.metadata.tags, following)]
 
 
 def _folded(opening: list[NotebookNode]) -> NotebookNode:

@@ -1,5 +1,6 @@
 """The built book, opened from disk in a browser with no network."""
 
+import json
 import math
 import re
 import subprocess
@@ -143,6 +144,17 @@ def test_a_notebook_is_saved_from_a_book_on_disk(page, site):
     assert started.value.path().read_bytes() == (NOTEBOOKS / "kapoor/2a_model.ipynb").read_bytes()
 
 
+@pytest.mark.parametrize("name", ["melville_figure1", "kapoor_figure1", "kapoor_figure2", "kapoor_figure3"])
+def test_the_papers_figure_is_on_the_first_screen(page, site, name):
+    entry = next(entry for entry in bundled_notebooks() if name in entry.outputs)
+    page.goto((site / f"notebooks/{entry.name}.html").as_uri())
+    expect(page.locator("article .downloads").first).to_contain_text(f"{name}.png")
+    for size in (PHONE, DESKTOP):
+        page.set_viewport_size(size)
+        figure = page.locator("article img").first.bounding_box()
+        assert figure["y"] + figure["height"] <= size["height"], size
+
+
 def test_a_tap_opens_a_picture_at_a_size_that_can_be_read(page, site):
     page.goto((site / "notebooks/kapoor/4a_figure1.html").as_uri())
     page.locator("article img").first.click()
@@ -228,6 +240,20 @@ def test_the_buying_game_plays_as_it_does_in_the_notebook(page, site):
     assert shown == game.F.astype(object).fillna("?").to_numpy().ravel().tolist()
     live.get_by_role("button", name="Start again").click()
     expect(live).to_contain_text(f"${buying_game.BUDGET} left")
+
+
+def test_each_widget_starts_as_its_notebook_stored_it(site):
+    """The book runs only part of a notebook, and must not leave out anything that matters."""
+    for live in (live for live in controls.LIVE if not live.numbers):
+        outputs = stored.cell_with(live.notebook, live.text).outputs
+        kept = "".join(output.data.get("text/html", "") for output in outputs)
+        states = json.loads((site / "states" / live.script).read_text()[len("play(") : -len(");")])
+        start = ",".join(str(control["start"]) for control in states.get("controls", [])) or "0"
+        assert words(kept).endswith(words(states["views"][start])), live.script
+
+
+def words(markup):
+    return " ".join(re.sub(r"<[^>]*>", " ", markup).split())
 
 
 def test_the_expected_utility_of_each_cell(page, site):
