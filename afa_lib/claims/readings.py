@@ -29,6 +29,7 @@ _LISTED = tomllib.loads(Path(__file__).with_name("readings.toml").read_text("utf
 MELVILLE, KAPOOR = (
     {name: choice["readings"] for name, choice in _LISTED[paper].items()} for paper in ("melville", "kapoor")
 )
+QUESTIONS = {name: choice["question"] for name, choice in (_LISTED["melville"] | _LISTED["kapoor"]).items()}
 OTHER_SETS: dict[str, Any] = _LISTED["other_sets"]
 
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from afa_lib.canvas import Drawing, plain
 from afa_lib.claims.evidence import HOLDS, OUTCOMES, VERDICTS
 from afa_lib.claims.judging import CLAIMS, STATEMENTS, deciding_choice
+from afa_lib.claims.readings import QUESTIONS
 
 _GREEN, _BLUE, _YELLOW, _RED, _GREY = "#009E73", "#0072B2", "#E69F00", "#D55E00", "#6E6E6E"
 _LOOKS = dict(zip(VERDICTS, zip([_GREEN, _BLUE, _YELLOW, _RED, _GREY], "oDsX_", strict=True), strict=True))
@@ -41,7 +42,7 @@ def plot_readings(findings: pd.DataFrame) -> Figure:
     """
     curves = [(name, own) for name, own in findings.groupby("id", sort=False) if len(own) > 1]
     rows = math.ceil(len(curves) / 2)
-    figure = Drawing(figsize=(9, 2.5 * rows + 0.4), layout="constrained")
+    figure = Drawing(figsize=(9, 2.9 * rows + 0.4), layout="constrained")
     grid = figure.add_gridspec(2 * rows, 2, height_ratios=[3, 1] * rows)
     for place, (name, own) in enumerate(curves):
         row, column = 2 * (place // 2), place % 2
@@ -55,7 +56,8 @@ def plot_readings(findings: pd.DataFrame) -> Figure:
             axes.scatter(some.index, some["effect"], 22, colour, marker=marker, label=outcome, zorder=3)
         axes.axhline(0, color="0.3", linewidth=1)
         share = f"holds in {(own['outcome'] == HOLDS).sum()} of {len(own)}"
-        axes.set_title(plain(textwrap.fill(f"{name}. {STATEMENTS[name]['claim']}: {share}", 52)), size=9.5)
+        title = textwrap.fill(f"{name}. {STATEMENTS[name]['claim']}", 52)
+        axes.set_title(plain(f"{title}\n({share} readings)"), size=9.5)
         axes.set_ylabel(textwrap.fill(STATEMENTS[name]["effect"], 20), size=8)
         axes.set(xticks=[], xlim=(-0.8, len(own) - 0.2))
         if choice := deciding_choice(own):
@@ -66,6 +68,7 @@ def plot_readings(findings: pd.DataFrame) -> Figure:
                 14,
                 "0.3",
             )
+            strip.set_xlabel(plain(QUESTIONS[choice]), size=8)
             strip.margins(y=0.4)
             strip.tick_params(labelsize=8)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
