@@ -36,6 +36,13 @@ def _leads(results: pd.DataFrame, policy: str, baseline: str, pairing: str = "fo
     return [Effect.of(name, gap.mean(axis=int(pairing == "folds"))) for name, gap in gaps]
 
 
+def _over_the_sets(leads: list[Effect]) -> list[Effect]:
+    """The mean lead, for a sentence that does not speak of every set."""
+    sem = np.linalg.norm([lead.sem for lead in leads]) / len(leads)
+    size, folds = np.mean([lead.size for lead in leads]), sum(lead.count for lead in leads)
+    return [Effect("mean of the sets", float(size), float(sem), folds)]
+
+
 def _significantly_better(results: pd.DataFrame, reading: Reading) -> Finding:
     return clearly(_leads(results, "sampled_eu", "random", reading["pairing"]))
 
@@ -84,7 +91,7 @@ def _alpha_takes_time(times: pd.DataFrame, reading: Reading) -> Finding:
 
 def _alpha_buys_accuracy(results: pd.DataFrame, reading: Reading) -> Finding:
     alphas = results["alpha"]
-    return clearly(_leads(results.assign(policy=alphas), alphas.max(), alphas.min()))
+    return clearly(_over_the_sets(_leads(results.assign(policy=alphas), alphas.max(), alphas.min())))
 
 
 def _entropy_is_no_better(results: pd.DataFrame, reading: Reading) -> Finding:
@@ -94,7 +101,7 @@ def _entropy_is_no_better(results: pd.DataFrame, reading: Reading) -> Finding:
 
 
 def _wins_at_unequal_prices(results: pd.DataFrame, reading: Reading) -> Finding:
-    return clearly(_leads(results, "sampled_eu", "random"))
+    return clearly(_over_the_sets(_leads(results, "sampled_eu", "random")))
 
 
 def _is_more_consistent(results: pd.DataFrame, reading: Reading) -> Finding:
