@@ -14,7 +14,7 @@ from afa_lib.kapoor.plan import Plan
 from afa_lib.kapoor.posterior import Posterior
 
 
-def greedy_information(posterior: Posterior, codes: np.ndarray, tests: int, *_: object) -> np.ndarray:
+def greedy_information(posterior: Posterior, codes: np.ndarray, tests: int, *_training: object) -> np.ndarray:
     """Always run the test that says most about the class, given the results so far (EDDI's criterion)."""
     means, cases = posterior.flat_means(), np.arange(len(codes))
     noise = posterior.by_feature(entr(means))  # H(feature | class)
@@ -29,7 +29,7 @@ def greedy_information(posterior: Posterior, codes: np.ndarray, tests: int, *_: 
     return belief.argmax(axis=1)
 
 
-def fixed_subset(posterior: Posterior, codes: np.ndarray, tests: int, *_: object) -> np.ndarray:
+def fixed_subset(posterior: Posterior, codes: np.ndarray, tests: int, *_training: object) -> np.ndarray:
     """Naive Bayes on the features with the least expected error, if every case has to have the same."""
     tables = [posterior.mean(feature) for feature in posterior.features]
     useful = np.flatnonzero(posterior.sizes > 1).tolist()
