@@ -72,7 +72,8 @@ def plot_curves(
     legend_columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
     legend = figure.legend(list(lines.values()), labels, loc="outside lower center", ncols=legend_columns)
     if summary["sem"].gt(0).any():
-        legend.set_title("Bands are 95% intervals of the mean over the folds.", prop={"size": 8.5})
+        legend.set_title("Bands are 95% intervals of the mean over the folds.")
+        legend.get_title().set_fontsize(8.5)
     return figure
 
 

@@ -39,7 +39,8 @@ def experiment(trials: Callable[..., Iterable[Trial]]) -> Any:
         return _run(list(trials(*arguments, **options)), execution)
 
     own, shared = inspect.signature(trials), inspect.signature(run_folds).parameters
-    parameters = sorted([*own.parameters.values(), *map(shared.get, _EXECUTION)], key=lambda p: p.kind)  # type: ignore
+    parameters = [*own.parameters.values(), *(shared[name] for name in _EXECUTION)]
+    parameters.sort(key=lambda parameter: parameter.kind)
     vars(compare).update(trials=trials, __signature__=inspect.Signature(parameters))
     return compare
 
@@ -90,12 +91,12 @@ def _combinations(grid: Grid, fixed: Mapping[str, Any]) -> Iterable[tuple[dict[s
 def _levels(name: str, values: Any) -> Mapping[Any, Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise ValueError(f"over[{name!r}] must be a list of values, not {values!r}")
-    levels = values
-    if not isinstance(values, Mapping):
-        values = list(values)
-        levels = {v if pd.api.types.is_scalar(v) else getattr(v, "__name__", str(v)): v for v in values}
-    if not 0 < len(levels) == len(values):
-        raise ValueError(f"over[{name!r}] needs at least one value and no repeats, not {values!r}")
+    given: Any = values if isinstance(values, Mapping) else list(values)
+    levels = given
+    if isinstance(given, list):
+        levels = {v if pd.api.types.is_scalar(v) else getattr(v, "__name__", str(v)): v for v in given}
+    if not 0 < len(levels) == len(given):
+        raise ValueError(f"over[{name!r}] needs at least one value and no repeats, not {given!r}")
     return levels
 
 
