@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 
 import nbformat
 import pandas as pd
@@ -44,8 +45,10 @@ def nbgrader(course, *commands):
                 app.start()
             app.reset()
     """
+    # nbgrader calls alembic by name, so the environment must be as if activated.
+    activated = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
     done = subprocess.run(
-        [sys.executable, "-c", program, *commands], cwd=course, capture_output=True, text=True
+        [sys.executable, "-c", program, *commands], cwd=course, env=activated, capture_output=True, text=True
     )
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     return done.stderr
