@@ -123,7 +123,8 @@ def test_lab_keeps_edits_and_restores_a_deleted_notebook(afa, monkeypatch, tmp_p
     Path("course/00_start_here.ipynb").write_text("my work")
     Path("course/99_scorecard.ipynb").unlink()
     assert "To get an original back" in afa("lab", "course", "--no-browser")[1]
-    assert (Path.cwd(), opened) == (tmp_path / "course", [["00_start_here.ipynb", "--no-browser"]])
+    hook = "--ContentsManager.pre_save_hook=afa_lib.runner.saved_panels.bring_up_to_date"
+    assert (Path.cwd(), opened) == (tmp_path / "course", [["00_start_here.ipynb", hook, "--no-browser"]])
     assert Path("00_start_here.ipynb").read_text() == "my work" and Path("99_scorecard.ipynb").is_file()
     assert shutil.which("afa")
 
