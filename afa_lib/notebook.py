@@ -31,5 +31,5 @@ __all__, __getattr__, __dir__ = lazy_names(
         "companion.style": "in_points label_of",
     },
     modules="companion.clinic companion.sketches melville.metrics claims companion.scorecard "
-    "companion.own_job experiments.trust companion.beyond",
+    "companion.own_job beyond.trust companion.beyond",
 )

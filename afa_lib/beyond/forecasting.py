@@ -36,7 +36,7 @@ class Weights(NamedTuple):
         return pd.DataFrame({"gain": gain, "low": gain + self.low * scale, "high": gain + self.high * scale})
 
 
-# What experiments/trust.py's fitted_weights gives on the benchmark's dev sets.
+# What beyond/trust.py's fitted_weights gives on the benchmark's dev sets.
 WEIGHTS = {
     "partial_data": Weights(0.453, 0.047, 0.024, 0.960, -1.626, 1.866),
     "bounded": Weights(0.454, 0.027, 0.027, 0.843, -1.371, 2.141),

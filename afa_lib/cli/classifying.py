@@ -24,7 +24,7 @@ def train(
     reading: options.Reading,
 ) -> None:
     """Learn a classifier and, with a budget, which tests to run on a new case."""
-    from afa_lib.experiments.assessment import assessed
+    from afa_lib.beyond.assessment import assessed
     from afa_lib.kapoor import BoundedActiveClassifier
     from afa_lib.writing import Outputs
 

@@ -11,9 +11,9 @@ __all__, __getattr__, __dir__ = lazy_names(
         "beyond.shrunk_bayes": "ShrunkBayes STRENGTHS",
         "beyond.tree_sketch": "TreeSketch",
         "beyond.value_of_information": "free_parameters",
-        "experiments.benchmark": "BASELINES smallest_sets",
-        "experiments.benchmark_statistics": "leads_over_sets standings",
-        "experiments.head_to_head": "compare_case_policies compare_papers",
-        "experiments.timings": "time_refits",
+        "beyond.benchmark": "BASELINES smallest_sets",
+        "beyond.benchmark_statistics": "leads_over_sets standings",
+        "beyond.head_to_head": "compare_case_policies compare_papers",
+        "beyond.timings": "time_refits",
     },
 )

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from afa_lib import forecast, load_dataset
+from afa_lib.beyond import trust
 from afa_lib.beyond.forecasting import Weights
 from afa_lib.beyond.shrunk_bayes import ShrunkBayes
-from afa_lib.experiments import trust
 
 HEART = load_dataset("heart")
 

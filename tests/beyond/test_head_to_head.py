@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from afa_lib import BoundedActiveClassifier, compare_budgeted, load_dataset
-from afa_lib.experiments.folds import stratified_folds
-from afa_lib.experiments.head_to_head import (
+from afa_lib.beyond.head_to_head import (
     both_errors,
     cells_bought,
     compare_case_policies,
     compare_papers,
     probes_bought,
 )
+from afa_lib.experiments.folds import stratified_folds
 
 GLASS, IRIS = load_dataset("glass2"), load_dataset("iris")
 FOLD = stratified_folds(GLASS.y, repeats=1, folds=5, seed=0)[0]
