@@ -1,6 +1,7 @@
 """A student's own copy of the notebooks, with the assignment's handout and report template."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ from afa_lib.writing import write_whole
 
 ASSIGNMENT = Path(__file__).with_name("assignment")
 _NO_SOLUTIONS = ".no-solutions"
+_REMOVED_HELPER = re.compile(r"\brun\.(conclude|size|published)\b")
 
 
 def copy_notebooks(directory: Path, *, solutions: bool = True) -> tuple[list[Path], list[Path]]:
     """Copy what ``directory`` lacks. Returns the files copied, and those that were already there.
 
-    A copy that was made without ``solutions`` stays without them.
+    A copy that was made without ``solutions`` stays without them, and one that has them keeps them.
     """
     if directory.exists() and not directory.is_dir():
         raise ValueError(f"{directory} is a file, not a folder")
@@ -28,6 +30,10 @@ def copy_notebooks(directory: Path, *, solutions: bool = True) -> tuple[list[Pat
     originals |= {directory / path.relative_to(ASSIGNMENT.parent): path for path in _files_in(ASSIGNMENT)}
     kept = [path for path in originals if path.exists() or path.is_symlink()]
     copied = [path for path in originals if path not in kept]
+    if not solutions and (
+        solved := [path for path in _notebooks_in(directory) if "solution" in _tags_in(path)]
+    ):
+        raise ValueError(f"{solved[0]} already has solutions; a copy without them needs a new folder")
     solutions = solutions and not _made_without_solutions(directory, kept)
     if not solutions and not (directory / _NO_SOLUTIONS).exists():
         write_whole(directory / _NO_SOLUTIONS, b"The notebooks of this copy come without solutions.\n")
@@ -35,6 +41,33 @@ def copy_notebooks(directory: Path, *, solutions: bool = True) -> tuple[list[Pat
         content = originals[path].read_bytes()
         write_whole(path, content if solutions or path.suffix != ".ipynb" else _unsolved(content))
     return copied, kept
+
+
+def outdated(directory: Path) -> list[Path]:
+    """The notebooks of a working copy that call helpers which the library no longer has."""
+    return [
+        path
+        for path in _notebooks_in(directory)
+        if any(kind == "code" and _REMOVED_HELPER.search(source) for kind, source, _ in _cells(path))
+    ]
+
+
+def _notebooks_in(directory: Path) -> list[Path]:
+    """As deep as a copy's own notebooks lie, which leaves out the executed ones under ``runs/``."""
+    found = [*directory.glob("*.ipynb"), *directory.glob("[!.]*/*.ipynb")]
+    return sorted(path for path in found if path.parent != directory / "runs")
+
+
+def _cells(path: Path) -> list[tuple[str, str, list[str]]]:
+    """Each cell's type, source and tags. A student's file may hold anything, and then has none."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        cells = json.loads(path.read_bytes())["cells"]
+        return [(cell["cell_type"], "".join(cell["source"]), _tags(cell)) for cell in cells]
+    return []
+
+
+def _tags_in(*paths: Path) -> set[str]:
+    return {tag for path in paths for _, _, tags in _cells(path) for tag in tags}
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -47,10 +80,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _made_without_solutions(directory: Path, files: list[Path]) -> bool:
     """The hidden file says so. A copy that was handed on without it has exercises, and not one solution."""
-    tags: set[str] = set()
-    for path in files:
-        with suppress(OSError, ValueError, LookupError, TypeError):  # a student's file may hold anything
-            tags.update(tag for cell in json.loads(path.read_bytes())["cells"] for tag in _tags(cell))
+    tags = _tags_in(*files)
     return (directory / _NO_SOLUTIONS).exists() or ("exercise" in tags and "solution" not in tags)
 
 

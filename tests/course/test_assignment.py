@@ -4,13 +4,14 @@ import re
 import subprocess
 import sys
 
+import nbformat
 import pandas as pd
 import papermill
 import pytest
 
 from afa_lib import paired_test
 from afa_lib.cli.reference import _leads
-from afa_lib.runner.working_copy import ASSIGNMENT, copy_notebooks
+from afa_lib.runner.working_copy import ASSIGNMENT, copy_notebooks, outdated
 
 
 def reference(folder, words):
@@ -64,3 +65,25 @@ def test_the_reference_compares_one_policys_settings_with_the_first():
     ).assign(dataset="toy", policy="sampled_eu", repeat=0, spend=1, metric="accuracy")
     [row] = _leads(folds).itertuples()
     assert (row.policy, row.baseline, row.lead) == ("alpha = 3", "alpha = 1", pytest.approx(3))
+
+
+def test_a_copy_with_solutions_is_not_passed_off_as_one_without(tmp_path):
+    copy_notebooks(tmp_path)
+    before = sorted(tmp_path.rglob("*"))
+    with pytest.raises(ValueError, match="already has solutions"):
+        copy_notebooks(tmp_path, solutions=False)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_notebooks_that_call_a_removed_helper_are_found(tmp_path):
+    cells = {
+        "melville/old": nbformat.v4.new_code_cell("runs = run.size('repeats')"),
+        "melville/prose": nbformat.v4.new_markdown_cell("It once called run.conclude."),
+        "new": nbformat.v4.new_code_cell("run.save_table(run.sizes, 'sizes')"),
+        ".ipynb_checkpoints/old": nbformat.v4.new_code_cell("run.conclude()"),
+    }
+    for name, cell in cells.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / f"{name}.ipynb")
+    (tmp_path / "broken.ipynb").write_text("[")
+    assert outdated(tmp_path) == [tmp_path / "melville/old.ipynb"]
