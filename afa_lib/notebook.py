@@ -18,9 +18,9 @@ __all__, __getattr__, __dir__ = lazy_names(
         # Experiments
         "datasets.bundled": "heart_prices",
         "own_data.sources": "dataset_from load_pima_layout",
-        "experiments.sweeps": "Trial experiment",
+        "experiments.trials": "Trial run_trials",
         "experiments.variations": "compare_at_random_prices",
-        "claims.readings": "compare_kapoor compare_melville",
+        "claims.protocols": "compare_kapoor compare_melville",
         "experiments.paper_settings": "describe_features protocol_of",
         "experiments.selections": "watch_selections",
         "experiments.clock": "cpu_seconds",

@@ -61,3 +61,23 @@ def run_examples(tmp_path, monkeypatch, save_example):
                     assert ended.value.code == 0, command
 
     return run
+
+
+@pytest.fixture
+def trials_of(monkeypatch):
+    """The trials that an experiment would run, without running them."""
+
+    def planned(experiment, *arguments, **options):
+        found = []
+
+        def record(trials, **execution):
+            found.extend(trials)
+            return pd.DataFrame({"spend": []})
+
+        with monkeypatch.context() as patch:
+            for module in ("experiments.acquisition", "experiments.budgeted", "beyond.benchmark"):
+                patch.setattr(f"afa_lib.{module}.run_trials", record)
+            experiment(*arguments, **options)
+        return found
+
+    return planned

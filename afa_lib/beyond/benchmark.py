@@ -23,7 +23,7 @@ from afa_lib.datasets.prices import checked_count
 from afa_lib.experiments.acquisition import Policies, labelled_policies, simulate, source_table
 from afa_lib.experiments.comparison import labelled, listed_sets
 from afa_lib.experiments.folds import Fold, stratified_folds
-from afa_lib.experiments.sweeps import Trial, experiment
+from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.melville.learners import Learner
 from afa_lib.melville.policies import ExpectedUtility, SampledEU, cheapest_first, random
 from afa_lib.melville.selection import Policy
@@ -71,7 +71,6 @@ MOST_CELLS_FOR_EQ1 = 25_000  # a policy that refits for each candidate is too sl
 LEAST_PROBABILITY = 1e-6  # so that one confident mistake does not make the log loss infinite
 
 
-@experiment
 def benchmark(
     policies: Policies | None = None,
     *,
@@ -81,7 +80,10 @@ def benchmark(
     settings: Iterable[str] = SETTINGS,
     runs: int = 2,
     seed: int = 0,
-) -> Iterator[Trial]:
+    jobs: int = 1,
+    scheduler: str = "",
+    cache: bool | str = True,
+) -> pd.DataFrame:
     """Test accuracy and log loss of each policy with each learner, at 2, 5, 10 and 20% of a table's price.
 
     policies : names, functions or {label: policy}; by default the nine baselines and "recommended".
@@ -109,11 +111,14 @@ def benchmark(
     sets = listed_sets(load_dataset(one) if isinstance(one, str) else one for one in sets)
     if settings == ["real"] and all(data.costs.nunique() == 1 for data in sets):
         raise ValueError('none of these sets has the unequal prices that the setting "real" needs')
+    trials = []
     for data, setting in itertools.product(sets, settings):
         for fold, source in _priced_folds(data, setting, runs, seed):
             for label, policy in named.items():
                 labels = {"dataset": data.name, "policy": label, "setting": setting, "folds_per_run": FOLDS}
-                yield Trial(labels, _scores, (source, fold, setting == "not_at_random", policy, learners))
+                arguments = source, fold, setting == "not_at_random", policy, learners
+                trials.append(Trial(labels, _scores, arguments))
+    return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 
 def smallest_sets(split: str, count: int | None = None) -> list[str]:

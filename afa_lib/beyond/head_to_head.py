@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from afa_lib.beyond.case_baselines import CASE_POLICIES
@@ -16,7 +17,7 @@ from afa_lib.experiments.acquisition import mean_price, simulate, source_table, 
 from afa_lib.experiments.comparison import listed_sets
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
-from afa_lib.experiments.sweeps import Trial, experiment
+from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.kapoor import BoundedActiveClassifier, BudgetedLearner
 from afa_lib.kapoor.bounded_classifier import encode_table
 from afa_lib.melville.learners import Learner
@@ -26,7 +27,6 @@ BATCH_SIZE = 5
 Purchases = list[tuple[np.ndarray, ...]]  # for each budget, the rows and features in the training table
 
 
-@experiment
 def compare_papers(
     data: Dataset | Iterable[Dataset],
     by_cell: Mapping[str, Any],
@@ -35,13 +35,17 @@ def compare_papers(
     shares: Sequence[float] = (0.125, 0.25, 0.5, 1),
     first_folds: int = 10,
     seed: int = 0,
-) -> Iterator[Trial]:
+    jobs: int = 1,
+    scheduler: str = "",
+    cache: bool | str = True,
+) -> pd.DataFrame:
     """Test error from an empty table, when each policy's purchases go to each paper's ``classifier``.
 
     by_cell, by_class : {label: policy} of Melville et al.'s kind, and of Kapoor & Greiner's.
     shares : the budgets, as shares of the set's largest.
     first_folds : how many folds of repeated five-fold cross-validation.
     """
+    trials = []
     for one in listed_sets(data):
         one = replace(one, X=with_abstentions(one))
         budgets = [share * max(protocol_of(one).budgets) for share in sorted(shares)]
@@ -49,7 +53,8 @@ def compare_papers(
         for buy, policies in [(cells_bought, by_cell), (probes_bought, by_class)]:
             for (label, policy), fold in itertools.product(policies.items(), folds[:first_folds]):
                 labels = {"dataset": one.name, "policy": label, "folds_per_run": 5}
-                yield Trial(labels, both_errors, (buy, one, fold, policy, budgets))
+                trials.append(Trial(labels, both_errors, (buy, one, fold, policy, budgets)))
+    return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 
 def cells_bought(data: Dataset, fold: Fold, policy: Any, budgets: list[float]) -> Purchases:
@@ -92,17 +97,26 @@ def _row(fold: Fold, spend: float, answers: np.ndarray, truth: np.ndarray) -> di
     return {"repeat": fold.repeat, "fold": fold.fold, "spend": spend, "metric": "error", "value": error}
 
 
-@experiment
 def compare_case_policies(
-    data: Dataset | Iterable[Dataset], policies: Iterable[str], *, known: float, folds: int = 4, seed: int = 0
-) -> Iterator[Trial]:
+    data: Dataset | Iterable[Dataset],
+    policies: Iterable[str],
+    *,
+    known: float,
+    folds: int = 4,
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str = "",
+    cache: bool | str = True,
+) -> pd.DataFrame:
     """Test error of each of the named ``CASE_POLICIES``, when a case may have two or three tests.
 
     All learn from the same share ``known`` of the training cells, on the first ``folds`` of four.
     """
+    trials = []
     for one in listed_sets(data):
         for fold in stratified_folds(source_table(one).labels, repeats=1, folds=4, seed=seed)[:folds]:
-            yield Trial({"dataset": one.name}, _case_errors, (one, fold, list(policies), known))
+            trials.append(Trial({"dataset": one.name}, _case_errors, (one, fold, list(policies), known)))
+    return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 
 def _case_errors(data: Dataset, fold: Fold, policies: list[str], known: float) -> Iterator[dict[str, Any]]:

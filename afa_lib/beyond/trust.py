@@ -4,7 +4,7 @@ notebooks/beyond/2_trust has the measurements themselves.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from afa_lib.beyond.job import Classifier, Job
 from afa_lib.datasets.cells import FileNote
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.experiments.comparison import listed_sets
-from afa_lib.experiments.sweeps import Trial, experiment
+from afa_lib.experiments.trials import Trial, run_trials
 
 __all__ = ["WEIGHTS", "Study", "compare_studies", "fitted_weights", "forecast_signs"]
 
@@ -48,7 +48,6 @@ class Study(NamedTuple):
         return float(model.score(self.new_X, self.new_y))
 
 
-@experiment
 def compare_studies(
     data: Dataset | Iterable[Dataset],
     models: Mapping[str, float | None],
@@ -58,21 +57,23 @@ def compare_studies(
     prices: str = "equal",
     repeats: int = 1,
     seed: int = 0,
-) -> Iterator[Trial]:
+    jobs: int = 1,
+    scheduler: str = "",
+    cache: bool | str = True,
+) -> pd.DataFrame:
     """The rows that ``measure`` gives for each set and model, with this share of training cells ``known``.
 
     ``models`` is {label: the case budget in tests of the mean price, or None for no budget}. Three fifths of
     the rows, but at most 500, are for training. ``prices`` are "equal", or "unequal" from 1 to 30.
     """
+    trials = []
     for one in listed_sets(data):
         for label, tests in models.items():
             for repeat in range(repeats):
                 labels = {"dataset": one.name, "policy": label, "repeat": repeat}
-                yield Trial(
-                    labels,
-                    _measured,
-                    (measure, one, tests, known, prices, [seed, repeat, round(1000 * known)]),
-                )
+                arguments = measure, one, tests, known, prices, [seed, repeat, round(1000 * known)]
+                trials.append(Trial(labels, _measured, arguments))
+    return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 
 def _measured(

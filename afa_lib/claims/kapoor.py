@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from afa_lib.claims.evidence import Effect, Finding, by_fold, clearly, everywhere, exactly
-from afa_lib.claims.readings import priced
+from afa_lib.claims.protocols import priced
 from afa_lib.datasets.bundled import load_dataset
 from afa_lib.experiments.budgeted_folds import SHARE
 from afa_lib.experiments.paper_settings import describe_features

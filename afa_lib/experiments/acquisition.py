@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from afa_lib.datasets.dataset import Dataset, MelvilleSettings
 from afa_lib.datasets.prices import checked_count, fits
 from afa_lib.experiments.comparison import check_settings, labelled, listed_sets, with_settings
 from afa_lib.experiments.folds import Fold, stratified_folds
-from afa_lib.experiments.sweeps import Trial, experiment
+from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.melville.algorithm1 import algorithm1
 from afa_lib.melville.learners import Learner
 from afa_lib.melville.queries import Batch
@@ -65,7 +66,6 @@ def schedule_for(
     return Schedule(checked_count(initial, "initial"), batch, math.ceil(cells / batch), cells)
 
 
-@experiment
 def compare_acquisition(
     data: Dataset | Iterable[Dataset],
     policies: Policies = ("random", "sampled_eu"),
@@ -81,8 +81,11 @@ def compare_acquisition(
     folds: int = 10,
     first_folds: int | None = None,
     seed: int = 0,
+    jobs: int = 1,
+    scheduler: str = "",
+    cache: bool | str = True,
     **settings: Any,
-) -> Iterator[Trial]:
+) -> pd.DataFrame:
     """Test accuracy against spend on one set or several, by the protocol of Melville et al. 2005, section 3.
 
     Every policy gets the same folds and initial cells. Accuracy is measured on unmasked test rows after each
@@ -105,6 +108,7 @@ def compare_acquisition(
     named = labelled_policies(policies, settings)
     count = folds * repeats if first_folds is None else checked_count(first_folds, "first_folds", least=1)
     cut_short = {"folds_per_run": folds} if count < folds else {}
+    trials = []
     for one in listed_sets(data):
         schedule = schedule_for(
             one, start=start, initial=initial, batch_size=batch_size, batch_factor=batch_factor, steps=steps
@@ -114,7 +118,8 @@ def compare_acquisition(
         spends = _spends_on_offer(source, splits, schedule, one.name)
         for (label, policy), fold in itertools.product(named.items(), splits):
             labels = {"dataset": one.name, "policy": label} | cut_short
-            yield Trial(labels, learning_curve, (source, fold, policy, schedule, spends, learner))
+            trials.append(Trial(labels, learning_curve, (source, fold, policy, schedule, spends, learner)))
+    return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 
 def labelled_policies(policies: Policies, settings: Mapping[str, Any] | None = None) -> dict[str, Policy]:

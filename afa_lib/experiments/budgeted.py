@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,14 +15,13 @@ from afa_lib.experiments.comparison import check_settings, labelled, listed_sets
 from afa_lib.experiments.folds import stratified_folds
 from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
 from afa_lib.experiments.statistics import conditions_of
-from afa_lib.experiments.sweeps import Trial, experiment
+from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.kapoor import SFL, BudgetedLearner, as_policy
 from afa_lib.kapoor.policies import is_named, model_for
 
 PAPER_POLICIES = ("round_robin", "biased_robin", "greedy", "sfl", "rsfl", ALL_DATA)
 
 
-@experiment
 def compare_budgeted(
     data: Dataset | Iterable[Dataset],
     policies: Any = PAPER_POLICIES,
@@ -41,8 +40,11 @@ def compare_budgeted(
     lookahead: int | None = None,
     model: str | None = None,
     shares: bool = False,
+    jobs: int = 1,
+    scheduler: str = "",
+    cache: bool | str = True,
     **settings: Any,
-) -> Iterator[Trial]:
+) -> pd.DataFrame:
     """Test error by learning budget on one set or several, as in Kapoor & Greiner 2005, section 4.
 
     policies : names (with "all_data"), configured policies and functions, in a list or as {label: policy}.
@@ -90,6 +92,7 @@ def compare_budgeted(
     named = labelled(policies, label_of, changes)
     check_settings(settings, [run_as(policy, sets[0]) for policy in named.values()])
     options = {"loss_matrix": loss_matrix, "shared_costs": shared_costs, "lookahead": lookahead}
+    trials = []
     for one in sets:
         protocol, has_label = protocol_of(one), one.y.notna().to_numpy()
         X, y = with_abstentions(one).loc[has_label], one.y.loc[has_label]
@@ -107,7 +110,8 @@ def compare_budgeted(
             for run in runs:
                 table = X.iloc[:, run[0].rng(1).permutation(X.shape[1])] if shuffle_columns else X
                 arguments = table, y, policy, learner, spends, discretise, shares, run
-                yield Trial({"dataset": one.name, "policy": label}, run_repeat, arguments)
+                trials.append(Trial({"dataset": one.name, "policy": label}, run_repeat, arguments))
+    return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 
 def _case_budget(data: Dataset, given: float | None) -> float:
@@ -116,7 +120,7 @@ def _case_budget(data: Dataset, given: float | None) -> float:
     own = protocol_of(data).classifier_budget
     if not fits(feature_prices(data.costs, data.X.columns).min(), own):
         warnings.warn(
-            f"no test of {data.name} fits its own budget for a case; set classifier_budget", stacklevel=4
+            f"no test of {data.name} fits its own budget for a case; set classifier_budget", stacklevel=3
         )
     return own
 

@@ -46,7 +46,7 @@ def run_folds(
     *,
     jobs: int = 1,
     scheduler: str = "",
-    cache: bool = True,
+    cache: bool | str = True,
     label: str = "",
 ) -> list[Result]:
     """``[function(*task) for task in tasks]``, on ``jobs`` processes (-1: every core) or a Dask cluster.

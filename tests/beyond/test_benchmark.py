@@ -71,16 +71,16 @@ def test_a_users_policy_gets_each_learner_as_its_model(capsys):
     assert set(capsys.readouterr().out.split()) == {"C45Classifier", "NaiveBayes"}
 
 
-def test_settings_take_their_folds_and_only_priced_sets_take_real_prices():
-    trials = benchmark.trials("random", datasets=["iris", "hepatitis"])
+def test_settings_take_their_folds_and_only_priced_sets_take_real_prices(trials_of):
+    trials = trials_of(benchmark, "random", datasets=["iris", "hepatitis"])
     frame = pd.DataFrame(trial.labels | {"fold": trial.arguments[1].fold} for trial in trials)
     folds = frame.groupby(["dataset", "setting"]).fold.agg(set)
     assert folds["iris"].to_dict() == {"equal": {0, 1}, "unequal": {2, 3}, "not_at_random": {0}}
     assert folds["hepatitis", "real"] == {0}
 
 
-def test_the_test_sets_are_run_only_when_asked_for():
-    trials = benchmark.trials("random", settings="equal", runs=1)
+def test_the_test_sets_are_run_only_when_asked_for(trials_of):
+    trials = trials_of(benchmark, "random", settings="equal", runs=1)
     assert [trial.labels["dataset"] for trial in trials] == list(SPLITS["dev"])
 
 

@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from afa_lib import compare_acquisition, load_dataset
+from afa_lib import load_dataset
 from afa_lib.claims import KAPOOR, MELVILLE, balanced, judge, other_sets, ranked_readings
 from afa_lib.claims.evidence import Effect, clearly, everywhere, verdict_from
 from afa_lib.claims.judging import JUDGES, STATEMENTS, deciding_choice
-from afa_lib.claims.readings import _in_table_order, compare_kapoor, compare_melville, first_useful_start
 from afa_lib.datasets.bundled import ALL_NAMES, NAMES
 
 NOISE = np.tile([0.01, -0.01], 10)  # so that a difference from the first policy has a standard error of 0.23
@@ -147,33 +146,6 @@ def test_the_fraction_of_the_grid_is_balanced_and_starts_with_our_reading():
     design = pd.DataFrame(balanced(choices)).map(lambda one: one[0])
     assert design.iloc[0].tolist() == [readings[0] for readings in choices.values()]
     assert [design[name].value_counts().tolist() for name in choices] == [[2, 2, 2], [3, 3], [3, 3]]
-
-
-def test_the_readings_change_what_they_name():
-    vote, heart = load_dataset("vote"), load_dataset("heart")
-    [ours], [other] = (
-        compare_melville.trials(vote, ["sampled_eu"], first_folds=1, **reading)
-        for reading in ({}, {"batch": "twice as large", "source_blanks": "are a value"})
-    )
-    assert [(t.arguments[3].batch_size, t.arguments[0].available.all()) for t in (ours, other)] == [
-        (10, False),
-        (20, True),
-    ]
-    ranks = _in_table_order(lambda state: [0, np.nan, 0.5, 0], None)
-    assert np.array_equal(ranks, [-2, np.nan, -1, -3], equal_nan=True)
-    trials = (next(compare_kapoor.trials(heart, ["rsfl"], k=k, repeats=1)) for k in KAPOOR["k"])
-    assert [trial.arguments[2].k for trial in trials] == [2 * 7, round(2 * 7 / (47 / 13)), 6]
-    with pytest.raises(ValueError, match="loss must be one of"):
-        compare_kapoor(heart, ["rsfl"], loss="own")
-
-
-def test_the_first_useful_start_beats_the_majority_class_in_most_folds():
-    lymph = load_dataset("lymph")
-    first, blank = (
-        compare_acquisition(lymph, "random", initial=cells, steps=1, repeats=1).query("spend == 0").value
-        for cells in (first_useful_start(lymph), 0)
-    )
-    assert (first > blank).sum() > 5
 
 
 def test_the_other_sets_follow_their_rule():

@@ -55,7 +55,7 @@ def test_folds_report_their_progress_in_the_panel():
     seen = []
     status.observe(lambda change: seen.append(change["new"]), "value")
     controls.children[0].value = 2
-    assert "working" in seen[0] and "toy: 0/1 folds" in seen[1]
+    assert "working" in seen[0] and "toy: 0% done" in seen[1]
 
 
 def test_a_users_text_stays_text_and_figures_are_closed():

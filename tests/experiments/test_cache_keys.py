@@ -155,8 +155,8 @@ def test_another_process_finds_the_protocols_folds(fold_cache):
     exec(script, {"__name__": "__main__", "__package__": None})
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.splitlines() == [
-        "iris: 3/3 folds (3 from the cache)",
-        "iris: 2/2 folds (2 from the cache)",
+        "iris: 100% done (100% from the cache)",
+        "iris: 100% done (100% from the cache)",
     ]
 
 

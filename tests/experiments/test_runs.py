@@ -214,8 +214,8 @@ def test_folds_before_a_failure_are_kept_and_progress_says_so(monkeypatch):
     lines = []
     progress.listen(lambda line, ended: lines.append(line))
     assert run_folds(divmod, [(7, 1), (7, 2), (7, 3)], label="toy") == [(7, 0), (3, 1), (2, 1)]
-    assert lines[0] == "toy: 1/3 folds (1 from the cache)"
-    assert lines[1].startswith("toy: 2/3 folds") and lines[1].endswith(" left")
+    assert lines[0] == "toy: 33% done (33% from the cache)"
+    assert lines[1].startswith("toy: 66% done") and lines[1].endswith(" left")
 
 
 def test_a_listener_that_cannot_write_never_ends_a_batch(run, monkeypatch):

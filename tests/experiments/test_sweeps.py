@@ -37,12 +37,12 @@ def test_every_condition_equals_its_plain_run_on_any_number_of_workers():
             pd.testing.assert_frame_equal(rows_of(results, classifier_budget=b_c, k=k), plain)
 
 
-def test_one_batch_runs_each_distinct_fold_once_and_a_wider_sweep_resumes():
+def test_a_sweep_has_one_line_and_runs_each_distinct_fold_once_and_a_wider_sweep_resumes():
     lines = []
     progress.listen(lambda line, ended: ended and lines.append(line))
     for depths in ([2, 3], [2, 3, 4]):
         sweep(compare_budgeted, IRIS, ["round_robin", "greedy", "sfl"], over={"depth": depths}, **SMALL)
-    assert lines == ["iris: 4/4 folds", "iris: 5/5 folds (4 from the cache)"]
+    assert lines == ["iris: 100% done (33% from the cache)", "iris: 100% done (88% from the cache)"]
 
 
 def test_a_cell_policys_settings_and_a_functions_arguments_are_swept():
@@ -67,7 +67,7 @@ def test_values_that_are_not_plain_get_labels_and_none_is_a_condition():
     ("over", "message"),
     [
         ({"alpha": [1]}, "'alpha' is no option.*depth, k"),
-        ({"k": [2, 0]}, "k must be"),
+        ({"k": [0, 2]}, "k must be"),
         ({"k": 3}, "must be a list"),
         ({"k": []}, "at least one"),
         ({"k": [3, 3]}, "no repeats"),
