@@ -72,7 +72,7 @@ def test_refits_are_counted():
 def test_price_lists_differ_but_share_an_axis(trials_of):
     options = {"repeats": 2, "first_folds": 1, "batch_size": 100}
     first, second = (
-        t.arguments[1].prices for t in trials_of(compare_at_random_prices, LYMPH, "random", **options)
+        t.arguments[0].prices for t in trials_of(compare_at_random_prices, LYMPH, "random", **options)
     )
     assert (first != second).any() and (first.min(), first.max()) == (1, 10)
     spends = compare_at_random_prices(LYMPH, "random", **options).groupby("repeat").spend.agg(list)
