@@ -17,20 +17,36 @@ from afa_lib.datasets.habits import PLAIN, Habits, Spellings, habits_of, is_mark
 
 def as_frame(X: Any) -> pd.DataFrame:
     """``X`` as a pandas frame. An array's rows and columns are named by their positions."""
-    if type(X).__module__.startswith("polars."):
+    if _is_polars(X):
         X = X.lazy().collect().to_dict(as_series=False)
     if _is_by_name(X):
         X = pd.DataFrame([X] if isinstance(X, Mapping) and not any(map(np.ndim, X.values())) else X)
     if not isinstance(X, pd.DataFrame):
         # NumPy would turn a list that mixes text and numbers into text, NaN included.
         mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
-        array = check_array(X, dtype=object if mixed else None, ensure_all_finite=False)
+        array = check_array(_unmasked(X), dtype=object if mixed else None, ensure_all_finite=False)
         return pd.DataFrame(array).infer_objects()
     if X.columns.has_duplicates:
         raise ValueError(f"X has duplicate columns: {list(X.columns[X.columns.duplicated()].unique())}")
     if 0 in X.shape:
         raise ValueError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} columns")
     return X
+
+
+def _is_polars(X: Any) -> bool:
+    return type(X).__module__.startswith("polars.")
+
+
+def _unmasked(values: Any) -> Any:
+    """A masked array with NaN in its masked cells, since any conversion would bare the fillers beneath."""
+    if not isinstance(values, np.ma.MaskedArray) or not np.ma.is_masked(values):
+        return values
+    return np.where(values.mask, np.nan, values.data.astype(float if values.dtype.kind == "f" else object))
+
+
+def has_names(X: Any) -> bool:
+    """Whether ``X`` names its columns, as a frame of any kind does and an array does not."""
+    return isinstance(X, pd.DataFrame) or _is_polars(X) or _is_by_name(X)
 
 
 def _is_by_name(X: Any) -> bool:
@@ -48,6 +64,32 @@ def estimator_frame(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
     return frame
 
 
+def aligned(values: Any, frame: pd.DataFrame, name: str) -> np.ndarray:
+    """The argument ``name``, with an entry for each cell of ``frame``: by its labels, or else in order."""
+    if has_names(values):
+        has_rows, values = isinstance(values, pd.DataFrame), as_frame(values)
+        for column in frame.columns.difference(values.columns, sort=False):
+            raise ValueError(f"{name} has no column {column!r}, which X has")
+        if has_rows and not values.index.equals(frame.index):
+            for row in frame.index.difference(values.index, sort=False):
+                raise ValueError(f"{name} has no row {row!r}, which X has")
+            values = values.loc[frame.index]
+        values = values.loc[:, frame.columns]
+    if np.shape(values) != frame.shape:
+        raise ValueError(f"{name} must have X's shape {frame.shape}, not {np.shape(values)}")
+    return np.asarray(_unmasked(values))
+
+
+def obtainable_cells(X: pd.DataFrame, available: Any = None) -> np.ndarray:
+    """False where a cell cannot be had: it holds "!", or ``available`` says so."""
+    if available is None:
+        return ~marked_cells(X)
+    values = aligned(available, X, "available")
+    if pd.isna(values).any() or not np.isin(values, (0, 1)).all():
+        raise ValueError("available must hold only True and False")
+    return ~marked_cells(X) & values.astype(bool)
+
+
 def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The classes, and each row's position among them; -1 for a row without a label.
 
@@ -60,6 +102,7 @@ def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
         declared = declared.reorder_categories(list(sorted_values(declared.categories)))
         classes, codes = np.asarray(declared.categories), declared.codes.astype(np.int64)
     else:
+        y = _unmasked(y)
         blanks_among_text = isinstance(y, list | tuple) and np.asarray(y).dtype.kind in "US"
         labels = column_or_1d(np.array(y, dtype=object) if blanks_among_text else np.asarray(y), warn=True)
         labelled = ~pd.isna(labels)

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from afa_lib.datasets.encoding import domain_of, encode_labels, estimator_frame, numbers_of
+from afa_lib.datasets.encoding import domain_of, encode_labels, estimator_frame, has_names, numbers_of
 from afa_lib.datasets.habits import habits_of
 from afa_lib.datasets.times import written
 
@@ -98,7 +98,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         frame = estimator_frame(self, X, reset=False).copy()
-        is_frame = isinstance(X, pd.DataFrame)
+        is_frame = has_names(X)
         for (j, values), cuts in zip(self._numeric_columns(frame), self.cut_points_.values(), strict=True):
             intervals = to_intervals(values, cuts)
             frame.isetitem(j, intervals if is_frame else np.where(intervals.isna(), np.nan, intervals.codes))

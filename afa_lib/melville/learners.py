@@ -81,22 +81,28 @@ def _adapted(classifier: Any, table: Table) -> Any:
             min_categories=[len(d) + 1 if d else AsNumbers.BINS + 1 for d in table.schema.domains]
         )
         return Pipeline([("numbers", AsNumbers(ordinal=True)), ("learner", classifier)])
-    if getattr(classifier, "takes_frames", False) or _takes_frames(classifier, table):
+    if getattr(classifier, "takes_frames", False) or _can_fit(classifier, table, table.as_given):
         return classifier
-    return Pipeline([("numbers", AsNumbers()), ("learner", classifier)])
+    encoded = Pipeline([("numbers", AsNumbers()), ("learner", classifier)])
+    # A pipeline that picks its columns by name cannot stand behind the encoder.
+    if isinstance(classifier, Pipeline) and not _can_fit(encoded, table, table.schema.decode):
+        return classifier
+    return encoded
 
 
-def _takes_frames(classifier: Any, table: Table) -> bool:
+def _can_fit(classifier: Any, table: Table, frame_of: Callable[[np.ndarray], pd.DataFrame]) -> bool:
+    """Whether it takes a blank and a value in each column with blanks, or in a full table in any column."""
     labelled = table.labels >= 0
     trial = table.codes[labelled].copy()
-    # Try a blank and a value in every column that may come to have them, whatever has been bought so far.
     has_blanks = np.isnan(trial).any(axis=0)
-    trial[0, has_blanks | [name not in table.dtypes for name in table.schema.columns]] = np.nan
+    trial[0, has_blanks if has_blanks.any() else [n not in table.dtypes for n in table.schema.columns]] = (
+        np.nan
+    )
     trial[1] = [np.nan if domain == () else 0 for domain in table.schema.domains]
-    frame = table.as_given(trial)
+    frame = frame_of(trial)
     try:
         with warnings.catch_warnings(action="ignore"):
             clone(classifier).fit(frame, table.classes[table.labels[labelled]]).predict(frame)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, LookupError):
         return False
     return True

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from afa_lib.c45.tree import CodedTable
-from afa_lib.datasets.encoding import Schema, as_frame, encode_labels, marked_cells
+from afa_lib.datasets.encoding import Schema, aligned, as_frame, encode_labels, obtainable_cells
 from afa_lib.datasets.prices import feature_prices
 
 
@@ -41,7 +41,7 @@ class Table:
             raise ValueError(f"y has a single class, {classes[labels.max()]!s}, so there is nothing to learn")
         schema = Schema.of(frame, spans=False)
         codes = schema.encode(frame)
-        obtainable = ~marked_cells(frame) & (True if available is None else _mask(available, frame))
+        obtainable = obtainable_cells(frame, available)
         prices = _cell_prices(costs, frame, needed=obtainable & np.isnan(codes))
         dtypes = {
             name: dtype
@@ -93,31 +93,10 @@ class Table:
         )
 
 
-def _aligned(values: Any, frame: pd.DataFrame, name: str) -> np.ndarray:
-    if isinstance(values, pd.DataFrame):
-        for kind, lacking in (
-            ("column", frame.columns.difference(values.columns, sort=False)),
-            ("row", frame.index.difference(values.index, sort=False)),
-        ):
-            if len(lacking):
-                raise ValueError(f"{name} has no {kind} {lacking[0]!r}, which X has")
-        values = values.loc[frame.index, frame.columns]
-    if np.shape(values) != frame.shape:
-        raise ValueError(f"{name} must have X's shape {frame.shape}, not {np.shape(values)}")
-    return np.asarray(values)
-
-
-def _mask(available: Any, frame: pd.DataFrame) -> np.ndarray:
-    values = _aligned(available, frame, "available")
-    if pd.isna(values).any() or not np.isin(values, (0, 1)).all():
-        raise ValueError("available must hold only True and False")
-    return values.astype(bool)
-
-
 def _cell_prices(costs: Any, frame: pd.DataFrame, needed: np.ndarray) -> np.ndarray:
     if np.ndim(costs) < 2:
         return np.broadcast_to(feature_prices(costs, frame.columns), frame.shape)
-    prices = _aligned(costs, frame, "costs").astype(float)
+    prices = aligned(costs, frame, "costs").astype(float)
     for row, feature in np.argwhere(needed & ~(np.isfinite(prices) & (prices >= 0))):
         raise ValueError(
             f"the cost of {frame.columns[feature]!r} in row {frame.index[row]} must be a finite number "

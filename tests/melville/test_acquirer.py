@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -202,3 +203,13 @@ def test_a_pipeline_finds_its_columns_by_the_users_types(dtype):
 def test_a_category_with_no_rows_is_no_class():
     y = pd.Categorical(Y, ["absent", "moved away", "present"])
     assert C45Classifier().fit(X, y).classes_.tolist() == ["absent", "present"]
+
+
+def test_a_pipeline_that_imputes_only_the_column_with_blanks_is_used_as_it_stands():
+    rng = np.random.default_rng(0)
+    full, y = pd.DataFrame(rng.normal(size=(20, 2)), columns=["marker", "weight"]), np.arange(20) % 2
+    columns = make_column_transformer((SimpleImputer(), ["marker"]), ("passthrough", ["weight"]))
+    learner = make_pipeline(columns, LogisticRegression())
+    X = full.assign(marker=full.marker.mask(full.index < 2))
+    acquirer = FeatureAcquirer(learner=learner).acquire(X, y, lambda *cell: full.at[cell], batch_size=1)
+    assert acquirer.model_.predict_proba(full) == pytest.approx(learner.fit(full, y).predict_proba(full))
