@@ -1,33 +1,11 @@
 """Learning when feature values cost money. docs/api.md describes these names, and docs/layout.md the code."""
 
-from importlib import import_module
-from importlib.util import find_spec
+import time
 
-from afa_lib.names import lazy_names
+import lazy_loader
 
-if find_spec("afa_lib.beyond"):  # it adds its policies' names, and the papers' methods work without it
-    import_module("afa_lib.beyond")
+__version__ = "1.0.0"
+_imported_at = time.time()  # source that is newer than this may not be the code that is running
 
-# Names load on first use, so that `afa --help` does not wait for numba and scikit-learn.
-__all__, __getattr__, __dir__ = lazy_names(
-    __name__,
-    {
-        "datasets.dataset": "Dataset",
-        "datasets.bundled": "load_dataset",
-        "datasets.mdl": "MDLDiscretizer",
-        "c45": "C45Classifier",
-        "melville": "expected_utilities FeatureAcquirer ExpectedUtility SampledEU",
-        "kapoor": "BoundedActiveClassifier BudgetedLearner optimal_policy SFL RSFL",
-        "beyond.partial_data": "PartialDataClassifier",
-        "beyond.job": "Job load_classifier",
-        "beyond.assessment": "assessed",
-        "beyond.forecasting": "forecast",
-        "own_data.reading": "read_table",
-        "experiments.acquisition": "compare_acquisition",
-        "experiments.budgeted": "compare_budgeted",
-        "experiments.sweeps": "sweep",
-        "beyond.benchmark": "benchmark",
-        "experiments.statistics": "summarise paired_test cost_to_reach",
-        "companion.plots": "plot_curves",
-    },
-)
+# __init__.pyi lists the names. They load on first use, so that `afa --help` does not wait for numba.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,18 +1,16 @@
-"""The papers' policies by name. Each is imported on first use, and other rooms may add to the tables."""
+"""The policies and models by name. Each is imported on first use, so any room may look here."""
 
 import copy
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
-
-IMPORTED_AT = time.time()  # source that is newer than this may not be the code that is running
 
 CELL_POLICIES = {
     "random": "melville.policies:random",
     "expected_utility": "melville.policies:ExpectedUtility",
     "sampled_eu": "melville.policies:SampledEU",
     "cheapest_first": "melville.policies:cheapest_first",
+    "recommended": "beyond.value_of_information:Recommended",
 }
 PROBE_POLICIES = {
     "round_robin": "kapoor.robins:RoundRobin",
@@ -20,12 +18,13 @@ PROBE_POLICIES = {
     "greedy": "kapoor.sfl:Greedy",
     "sfl": "kapoor.sfl:SFL",
     "rsfl": "kapoor.sfl:RSFL",
+    "recommended": "beyond.shortlist:ShrunkShortlist",
+    "shortlist": "beyond.shortlist:Shortlist",
+    "least_seen": "beyond.least_seen:LeastSeen",
 }
-MODELS = {"dirichlet": "kapoor.policies:DIRICHLET"}
-# The model that BoundedActiveClassifier.fit calibrates. Another room may name a better one.
-DEFAULTS = {"model": "dirichlet"}
+MODELS = {"dirichlet": "kapoor.policies:DIRICHLET", "shrunk": "beyond.shrinkage:SHRUNK"}
 # What a policy's name meant in the learners that were saved before they named their model.
-EARLIER_MEANINGS: dict[str, str] = {}
+EARLIER_MEANINGS = {"recommended": "shortlist"}
 
 
 def found_at(path: str) -> Any:
@@ -49,23 +48,5 @@ def afresh(policy: Any) -> Any:
     """A copy, so that a policy with a memory starts every run alike, whichever process makes it."""
     try:
         return copy.deepcopy(policy)
-    except TypeError:  # it holds something such as an open file; run_folds warns of that
+    except TypeError:  # it holds something such as an open file
         return policy
-
-
-def lazy_names(
-    module: str, homes: Mapping[str, str], modules: str = ""
-) -> tuple[list[str], Callable, Callable]:
-    """``__all__``, ``__getattr__`` and ``__dir__`` for a module that offers the names in ``homes``.
-
-    It offers each of ``modules`` whole, under the last part of its name.
-    """
-    paths = {name: f"{home}:{name}" for home, names in homes.items() for name in names.split()}
-    paths |= {path.rpartition(".")[2]: f"{path}:" for path in modules.split()}
-
-    def look_up(name: str) -> Any:
-        if name not in paths:
-            raise AttributeError(f"module {module!r} has no attribute {name!r}")
-        return found_at(paths[name])
-
-    return list(paths), look_up, lambda: sorted(paths)

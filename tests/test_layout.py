@@ -2,9 +2,6 @@
 
 import ast
 import re
-import shutil
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -68,19 +65,3 @@ def test_the_notebooks_that_the_source_points_to_exist():
     texts = ((PACKAGE / path).read_text("utf-8") for path in SOURCES)
     named = {name for text in texts for name in re.findall(r"notebooks/\w+/\w+", text)}
     assert len(named) > 4 and [name for name in named if not (ROOT / f"{name}.ipynb").is_file()] == []
-
-
-def test_the_core_never_names_what_is_beyond_it_and_works_without_it(tmp_path):
-    core = [path for path in SOURCES if path.parts[0] in [*ROOMS[:4], "names.py"]]
-    assert [path for path in core if re.search(r"beyond[./]", (PACKAGE / path).read_text("utf-8"))] == []
-    shutil.copytree(PACKAGE, tmp_path / "afa_lib", ignore=shutil.ignore_patterns("beyond"))
-    program = """if True:
-        import afa_lib, pandas
-        X = pandas.DataFrame({"a": ["x", "y", None, "y"] * 3, "b": ["p", None, "q", "q"] * 3})
-        y = ["ill", "well"] * 6
-        print(afa_lib.__file__, len(afa_lib.FeatureAcquirer("random").ask(X, y, n=2)))
-        print(afa_lib.BudgetedLearner("biased_robin", learning_budget=9).fit(X, y).spent_)
-        print(afa_lib.BoundedActiveClassifier(1).fit(X, y).score(X, y) > 0.6)
-    """
-    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
-    assert printed.split() == [str(tmp_path / "afa_lib/__init__.py"), "2", "9.0", "True"]

@@ -81,8 +81,8 @@ def compare_kapoor(
     data: Dataset | Iterable[Dataset],
     policies: Any,
     *,
-    loss: str = "all features",
-    equal_scores: str = "the first pair",
+    loss: str | None = None,
+    equal_scores: str | None = None,
     depth: str = "depth 25",
     k: str = "classes × b_C",
     heart_prices: str = "full prices",
@@ -94,8 +94,9 @@ def compare_kapoor(
 ) -> pd.DataFrame:
     """``compare_budgeted``, with its ``options``, under one reading of Kapoor & Greiner.
 
-    The reading holds for configured policies too. ``discretise`` is by default "whole" on the paper's own
-    sets, as in its figures. On any other table it is "bought", which leaks nothing.
+    A choice that is given holds for every policy. Otherwise a name runs as in the figures, and a configured
+    policy as it is. ``discretise`` is by default "whole" on the paper's own sets, as in its figures. On any
+    other table it is "bought", which leaks nothing.
     """
     _check(KAPOOR, loss=loss, equal_scores=equal_scores, depth=depth, k=k, heart_prices=heart_prices)
     options |= {"jobs": jobs, "scheduler": scheduler, "cache": cache}
@@ -105,8 +106,11 @@ def compare_kapoor(
     parts = []
     for one in listed_sets(data):
         one = priced(one, heart_prices)
-        settings: dict[str, Any] = {"ties": "first" if equal_scores == "the first pair" else "random"}
-        settings["own_loss"] = loss == "the probed feature"
+        settings: dict[str, Any] = {}
+        if equal_scores:
+            settings["ties"] = "first" if equal_scores == "the first pair" else "random"
+        if loss:
+            settings["own_loss"] = loss == "the probed feature"
         if depth == "depth 10":
             settings["depth"] = 10
         case_budget = options.get("classifier_budget") or protocol_of(one).classifier_budget
@@ -127,7 +131,7 @@ def priced(data: Dataset, reading: str) -> Dataset:
     return dataclasses.replace(data, costs=(7 * (turneys / turneys.max())).map(math.ceil).astype(float))
 
 
-def _check(choices: dict[str, list[str]], **chosen: str) -> None:
+def _check(choices: dict[str, list[str]], **chosen: str | None) -> None:
     for name, reading in chosen.items():
-        if reading not in choices[name]:
+        if reading is not None and reading not in choices[name]:
             raise ValueError(f"{name} must be one of {choices[name]}, not {reading!r}")

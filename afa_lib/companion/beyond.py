@@ -1,19 +1,18 @@
 """What only the notebooks beyond the papers use."""
 
-from afa_lib.names import lazy_names
+from afa_lib.beyond.augmented import learn_augmented
+from afa_lib.beyond.benchmark import BASELINES, smallest_sets
+from afa_lib.beyond.benchmark_statistics import leads_over_sets, standings
+from afa_lib.beyond.head_to_head import compare_case_policies, compare_papers
+from afa_lib.beyond.shortlist import ShrunkShortlist
+from afa_lib.beyond.shrinkage import beliefs_of
+from afa_lib.beyond.shrunk_bayes import STRENGTHS, ShrunkBayes
+from afa_lib.beyond.timings import time_refits
+from afa_lib.beyond.tree_sketch import TreeSketch
+from afa_lib.beyond.value_of_information import free_parameters
 
-__all__, __getattr__, __dir__ = lazy_names(
-    __name__,
-    {
-        "beyond.augmented": "learn_augmented",
-        "beyond.shortlist": "ShrunkShortlist",
-        "beyond.shrinkage": "beliefs_of",
-        "beyond.shrunk_bayes": "ShrunkBayes STRENGTHS",
-        "beyond.tree_sketch": "TreeSketch",
-        "beyond.value_of_information": "free_parameters",
-        "beyond.benchmark": "BASELINES smallest_sets",
-        "beyond.benchmark_statistics": "leads_over_sets standings",
-        "beyond.head_to_head": "compare_case_policies compare_papers",
-        "beyond.timings": "time_refits",
-    },
-)
+__all__ = [
+    "BASELINES", "STRENGTHS", "ShrunkBayes", "ShrunkShortlist", "TreeSketch", "beliefs_of",
+    "compare_case_policies", "compare_papers", "free_parameters", "leads_over_sets", "learn_augmented",
+    "smallest_sets", "standings", "time_refits",
+]  # fmt: skip

@@ -98,7 +98,8 @@ def compare_acquisition(
     learner, costs : a scikit-learn classifier for C4.5, and prices for ``data.costs``.
     first_folds : stop after this many of the ``repeats`` × ``folds``.
     settings : such as ``alpha=5``, for every policy that has a setting of that name.
-    jobs, scheduler, cache : worker processes (-1: every core), a Dask cluster, and whether folds are kept.
+    jobs, scheduler : worker processes (-1: every core), or the address of a Dask cluster.
+    cache : keep the folds of the library's own code. A version, such as "v2", keeps those of yours too.
 
     Returns a frame of ``dataset, policy, repeat, fold, spend, metric, value``. If ``first_folds`` cuts the
     first run short, ``folds_per_run`` records ``folds`` for the corrected t-test. Example::

@@ -60,7 +60,8 @@ def compare_budgeted(
     loss_matrix, shared_costs, lookahead : as for the classifier. "error" is then the mean penalty.
     model : as for ``BudgetedLearner``, for every policy. None is each policy's own.
     shares : also give each feature's share of the largest budget, in rows that :func:`spending` reads.
-    jobs, scheduler, cache : worker processes (-1: every core), a Dask cluster, and whether folds are kept.
+    jobs, scheduler : worker processes (-1: every core), or the address of a Dask cluster.
+    cache : keep the folds of the library's own code. A version, such as "v2", keeps those of yours too.
 
     Returns a frame of ``dataset, policy, repeat, fold, spend, metric, value``. Example::
 
@@ -86,8 +87,9 @@ def compare_budgeted(
             with_settings(policy, changes) == with_settings(run_as(policy.name, one), changes) for one in sets
         ):
             return policy.name
-        own = (f"{k}={v!r}" for k, v in dataclasses.asdict(policy).items() if v != getattr(type(policy), k))
-        return f"{type(policy).__name__}({', '.join(own)})"
+        own = {k: v for k, v in dataclasses.asdict(policy).items() if v != getattr(type(policy), k)}
+        shown = (f"{k}={getattr(v, '__name__', repr(v))}" for k, v in own.items())
+        return f"{type(policy).__name__}({', '.join(shown)})"
 
     named = labelled(policies, label_of, changes)
     check_settings(settings, [run_as(policy, sets[0]) for policy in named.values()])

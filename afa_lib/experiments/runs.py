@@ -2,8 +2,11 @@
 
 import math
 import os
+import pickle
+import sys
 import threading
 import time
+import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
@@ -12,30 +15,26 @@ from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
-import cloudpickle
 import joblib
 import psutil
 
 from afa_lib.experiments import cache as kept_folds
-from afa_lib.experiments.cache_keys import NoKey, digests_of, source_digest, task_keys
+from afa_lib.experiments.cache_keys import library_digest, task_keys
+from afa_lib.experiments.pickling import pickled, users_modules
 from afa_lib.experiments.progress import counting, report
 
 Result = TypeVar("Result")
-Tasks = dict[Any, Sequence[Any]]
-Finished = Generator[tuple[Any, Any], None, None]  # keys and results, in any order
+Key = str | int  # a fold's key in the cache, or the position of one that is not to be kept
+Calls = dict[Key, Callable[[], Any]]
+Finished = Generator[tuple[Key, Any], None, None]  # keys and results, in any order
 
 # Workers take seconds to start. With jobs=-1, this process works alone for so long before it hires any.
 _SECONDS_ALONE = 2.0
 _SECONDS_TO_CONNECT = 10.0
 _SECONDS_WITHOUT_WORKERS = 5
-_OTHER_CODE = (
-    "some folds are not cached, because code was edited while they ran, or a worker has other versions of "
-    "it or of its packages: restart Python, and any Dask workers"
-)
-_HAS_STATE = (
-    "a policy or function changed a global or a closure during a fold. If it reads that value, "
-    "results depend on the order of the folds and the number of workers, so such folds are not cached. "
-    "Keep a policy's memory in an object that can be deep-copied: each fold gets a fresh copy"
+_NOT_SHARED = (
+    "some folds run in this process alone, because workers cannot have the same code: afa_lib was edited or "
+    "patched after it was imported, a worker has other versions, or a policy cannot be pickled"
 )
 _workers_started = False
 
@@ -51,75 +50,84 @@ def run_folds(
 ) -> list[Result]:
     """``[function(*task) for task in tasks]``, on ``jobs`` processes (-1: every core) or a Dask cluster.
 
-    With ``cache``, a result is kept under ``function``, its arguments and the library's source, and equal
-    tasks run once. Never cache a task that measures time.
+    With ``cache``, the results of the library's own code are kept, and equal tasks run once. A version, as in
+    ``cache="v2"``, keeps those of a user's code too. Never cache a task that measures time.
     """
     if isinstance(jobs, bool) or not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of processes, or -1 for every core, not {jobs!r}")
-    listed = [tuple(task) for task in tasks]
-    keys: Sequence[Any] = range(len(listed))
-    try:
-        keys = task_keys(function, listed) if cache else keys
-    except NoKey as reason:
-        warnings.warn(f"these folds are not cached: {reason}", stacklevel=2)
-        cache = False
-    waiting: Tasks = dict(zip(keys, listed, strict=True))
-    results, warned = {}, False
-    for key in list(waiting) if cache else []:
+    listed, library = [(function, *task) for task in tasks], library_digest()
+    keys: list[Key] = list(range(len(listed)))
+    if cache and library:
+        found = task_keys(listed, library, cache if isinstance(cache, str) else "")
+        keys = [key or position for position, key in enumerate(found)]
+    waiting, results = dict(zip(keys, listed, strict=True)), dict[Key, Any]()
+    for kept in [key for key in waiting if isinstance(key, str)]:
         with suppress(KeyError):
-            results[key] = kept_folds.load(key)
-            del waiting[key]
-    watched = partial(_watched, function, source_digest() if cache else "")
-    with counting(label, total=len(results) + len(waiting), kept=len(results)) as advance:
-        finished = _on_cluster(watched, waiting, scheduler) if scheduler else _here(watched, waiting, jobs)
-        with closing(finished):
-            for key, (result, doubt) in finished:
-                results[key] = result
-                if doubt and not warned:
-                    warnings.warn(doubt, stacklevel=2)
-                    warned = True
-                elif cache and not doubt:
-                    kept_folds.store(key, results[key])
-                advance()
+            results[kept] = kept_folds.load(kept)
+            del waiting[kept]
+    with (
+        counting(label, total=len(results) + len(waiting), kept=len(results)) as advance,
+        closing(_finished(waiting, library, jobs, scheduler)) as finished,
+    ):
+        for key, result in finished:
+            results[key] = result
+            if isinstance(key, str):
+                kept_folds.store(key, result)
+            advance()
     return [results[key] for key in keys]
 
 
-def _watched(function: Callable[..., Any], source: str, *task: Any) -> tuple[Any, str]:
-    """The task's result, and any reason not to keep it. ``source`` is the digest that its key assumes."""
+def _finished(tasks: dict[Key, tuple[Any, ...]], library: str | None, jobs: int, scheduler: str) -> Finished:
+    """Shares the tasks out if that pays. This process runs those that no worker can run as it would."""
 
-    def memory() -> list[str]:
-        with suppress(NoKey):
-            return digests_of(list(filter(callable, [function, *task])))
-        return []
+    def here(key: Key) -> tuple[Key, Any]:
+        function, *arguments = tasks.pop(key)
+        return key, function(*arguments)
 
-    before, result = memory(), function(*task)
-    if memory() != before:
-        return result, _HAS_STATE
-    with suppress(NoKey):
-        if not source or source == source_digest():
-            return result, ""
-    return result, _OTHER_CODE
-
-
-def _here(function: Callable[..., Any], tasks: Tasks, jobs: int) -> Finished:
-    global _workers_started
-    waiting = list(tasks.items())[::-1]
     alone = joblib.effective_n_jobs(jobs) == 1
-    patience = _SECONDS_ALONE if jobs < 0 and not _workers_started else 0
-    started = time.monotonic()
-    while waiting and (alone or len(waiting) == 1 or time.monotonic() - started < patience):
-        key, task = waiting.pop()
-        yield key, function(*task)
-    if waiting:
-        _workers_started = True
-        # Without memory mapping, which would hand kernels read-only arrays and compile them again.
-        pool = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None)
-        yield from pool(joblib.delayed(_work)(function, *item, os.getpid()) for item in reversed(waiting))
+    hire_at = time.monotonic() + (_SECONDS_ALONE if jobs < 0 and not _workers_started else 0)
+    while tasks and not scheduler and (alone or len(tasks) == 1 or time.monotonic() < hire_at):
+        yield here(next(iter(tasks)))
+    if tasks and library:
+        work = partial(_work, library, uuid.uuid4().hex, os.getpid())
+        sent = zip(tasks, pickled(list(tasks.values())), strict=True)
+        calls: Calls = {key: partial(work, parts) for key, parts in sent if parts}
+        with closing(_on_cluster(calls, scheduler) if scheduler else _on_cores(calls, jobs)) as answers:
+            for key, answer in answers:
+                if answer:
+                    del tasks[key]
+                    yield key, answer[0]
+    if tasks:
+        warnings.warn(_NOT_SHARED, stacklevel=3)
+    yield from map(here, list(tasks))
 
 
-def _work(function: Callable[..., Any], key: Any, task: Sequence[Any], parent: int) -> tuple[Any, Any]:
+def _work(library: str, batch: str, parent: int, pickles: list[bytes]) -> list[Any]:
+    """On a worker: a list of the task's result, or an empty one if the library here is another."""
+    if not _is_ready(library, batch, parent):
+        return []
+    function, *arguments = map(pickle.loads, pickles)
+    return [function(*arguments)]
+
+
+@once
+def _is_ready(library: str, batch: str, parent: int) -> bool:
+    """Asked once for each ``batch``. A policy that imports a user's module as it runs gets it afresh."""
+    for name in users_modules() if os.getpid() != parent else []:
+        del sys.modules[name]
+    return library == library_digest()
+
+
+def _on_cores(calls: Calls, jobs: int) -> Finished:
+    global _workers_started
+    _workers_started = True
+    pool = joblib.Parallel(jobs, return_as="generator_unordered")
+    yield from pool(joblib.delayed(_as_child)(os.getpid(), *item) for item in calls.items())
+
+
+def _as_child(parent: int, key: Key, call: Callable[[], Any]) -> tuple[Key, Any]:
     _exit_with(parent)
-    return key, function(*task)
+    return key, call()
 
 
 @once
@@ -149,15 +157,13 @@ def connect(scheduler: str) -> Any:
         raise ConnectionError(f"no Dask scheduler answers at {scheduler}: {error}") from None
 
 
-def _on_cluster(function: Callable[..., Any], tasks: Tasks, scheduler: str) -> Finished:
-    if not tasks:
-        return
+def _on_cluster(calls: Calls, scheduler: str) -> Finished:
     with connect(scheduler) as client:
         from distributed import as_completed
 
         # Sent as bytes, because Dask would look inside lists and tuples for tasks of its own.
-        calls = [cloudpickle.dumps((function, task)) for task in tasks.values()]
-        keys = dict(zip(client.map(_call, calls, pure=False, batch_size=50), tasks, strict=True))
+        sent = client.map(_call, list(map(pickle.dumps, calls.values())), pure=False, batch_size=50)
+        keys = dict(zip(sent, calls, strict=True))
         futures, staffed_at = as_completed(keys, loop=client.loop), time.monotonic()
         while not futures.is_empty():
             time.sleep(0.1)
@@ -172,6 +178,5 @@ def _on_cluster(function: Callable[..., Any], tasks: Tasks, scheduler: str) -> F
                 staffed_at = math.inf
 
 
-def _call(pickled: bytes) -> Any:
-    function, task = cloudpickle.loads(pickled)
-    return function(*task)
+def _call(call: bytes) -> Any:
+    return pickle.loads(call)()

@@ -31,7 +31,6 @@ from afa_lib.kapoor.tree import (
     tree_lines,
     written_out,
 )
-from afa_lib.names import DEFAULTS
 
 
 class Decision(NamedTuple):
@@ -161,7 +160,7 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
         if isinstance(self.lookahead, int) and self.lookahead > 0:
             budget = min(budget, self.lookahead * prices.max())
         own_prices = prices - shared_fees(self.shared_costs, counts.features, prices)[1]
-        return model_for(None, DEFAULTS["model"]).beliefs(counts, own_prices, budget)
+        return model_for(None, "shrunk").beliefs(counts, own_prices, budget)
 
     def _plan_of(self, posterior: Posterior) -> Plan:
         options = {name: getattr(self, name) for name in ("loss_matrix", "shared_costs", "lookahead")}

@@ -58,3 +58,15 @@ def test_a_protocol_takes_functions_configured_policies_and_labels(
     ]:
         trials = trials_of(compare, load_dataset("vote"), policies, **size)
         assert [trial.labels["policy"] for trial in trials] == labels
+
+
+def test_a_configured_policy_runs_as_given_unless_a_reading_is_asked_for(trials_of):
+    policies, iris = ["rsfl", RSFL(ties="random", own_loss=True)], load_dataset("iris")
+    for reading, settings in [
+        ({}, [("first", False), ("random", True)]),
+        ({"equal_scores": "the first pair", "loss": "all features"}, [("first", False)] * 2),
+    ]:
+        run = [
+            trial.arguments[2] for trial in trials_of(compare_kapoor, iris, policies, repeats=1, **reading)
+        ]
+        assert [(policy.ties, policy.own_loss) for policy in run] == settings

@@ -1,15 +1,22 @@
+import functools
 import os
 import subprocess
 import sys
+import time
 import uuid
-from types import ModuleType
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
 
-from afa_lib.experiments import cache_keys as keying
-from afa_lib.experiments.cache_keys import NoKey, task_keys
+import afa_lib
+from afa_lib import SFL, C45Classifier, SampledEU, compare_budgeted, load_dataset
+from afa_lib.experiments.cache_keys import library_digest, task_keys
+from afa_lib.kapoor import losses
+from afa_lib.resources import ROOT
 
 CELL = '''
 import functools
@@ -35,8 +42,30 @@ policy = functools.partial(make(7), state=11)
 '''
 
 
-def fingerprint(value):
-    return task_keys(len, [[value]])[0]
+def fingerprint(value, version="v1"):
+    return task_keys([[len, value]], "the library", version)[0]
+
+
+def mine(state): ...
+
+
+class MyTree(DecisionTreeClassifier): ...
+
+
+def test_only_the_librarys_code_and_scikit_learns_has_a_key_without_a_version():
+    ours = [SFL(), SampledEU(metric="entropy"), C45Classifier(), DecisionTreeClassifier(), losses.depth1_loss]
+    theirs = [
+        mine,
+        SampledEU(metric=mine),
+        functools.partial(losses.depth1_loss, mine),
+        functools.wraps(losses.depth1_loss)(lambda: 0),
+        functools.cache(mine),
+        MyTree(),
+        make_pipeline(FunctionTransformer(mine), DecisionTreeClassifier()),
+    ]
+    assert all(fingerprint(value, "") and fingerprint(value, "") == fingerprint(value) for value in ours)
+    assert [fingerprint(value, "") for value in theirs] == [None] * len(theirs)
+    assert len({None, *map(fingerprint, theirs)}) == len(theirs) + 1
 
 
 def of_cell(source):
@@ -59,7 +88,7 @@ def of_cell(source):
         ("max_depth=2", "max_depth=3"),
     ],
 )
-def test_any_edit_that_a_notebook_function_can_feel_changes_its_fingerprint(old, new):
+def test_two_policies_or_settings_never_share_a_key_under_one_version(old, new):
     assert of_cell(CELL.replace(old, new)) != of_cell(CELL)
 
 
@@ -68,35 +97,11 @@ def test_comments_and_unused_names_do_not(old, new):
     assert of_cell(CELL.replace(old, new)) == of_cell(CELL)
 
 
-@pytest.mark.parametrize(
-    "cell", ["from my_helpers import score as policy", "import my_helpers\ndef policy(): my_helpers.score()"]
-)
-def test_an_edit_to_a_users_module_counts(monkeypatch, cell):
-    monkeypatch.setitem(sys.modules, "my_helpers", helpers := ModuleType("my_helpers"))
-    helpers.__file__, digests = "my_helpers.py", set()
-    for body in ["1", "2", "1"]:
-        exec(f"def weight(): return {body}\ndef score(): return weight()", vars(helpers))
-        digests.add(of_cell(cell))
-    assert len(digests) == 2
-
-
-def test_an_edit_to_a_memoised_helper_counts():
-    cell = "import functools\n@functools.cache\ndef helper(): return 1\ndef policy(): return helper()"
-    assert of_cell(cell) != of_cell(cell.replace("1", "2"))
-
-
 def test_an_edit_to_a_notebooks_class_counts():
     source = (
         "class Node:\n    def make(self): return Node(), policy(1)\ndef policy(n): return policy(n), Node"
     )
-    assert of_cell(source) != of_cell(source.replace("(1)", "(2)"))
-
-
-def test_package_versions_count(monkeypatch):
-    before = fingerprint(1)
-    monkeypatch.setattr(keying, "source_digest", keying.source_digest.__wrapped__)
-    monkeypatch.setattr(np, "__version__", "0.1")
-    assert fingerprint(1) != before
+    assert of_cell(source) == of_cell(source) != of_cell(source.replace("(1)", "(2)"))
 
 
 def test_tables_go_by_content():
@@ -139,13 +144,15 @@ PROTOCOLS = """
 from afa_lib import SampledEU, compare_acquisition, compare_budgeted, load_dataset
 from afa_lib.experiments import cache, progress
 
-def mine(state):
-    return SampledEU(alpha=2)(state)
+class Mine:
+    def __call__(self, state):
+        return SampledEU(alpha=2)(state)
 
 cache.use_folder(folder)
 progress.listen(lambda line, ended: ended and print(line))
 iris = load_dataset("iris")
-compare_acquisition(iris, ["random", SampledEU(alpha=2), mine], first_folds=1, steps=1, batch_size=2)
+policies = ["random", SampledEU(alpha=2), Mine(), lambda state: state.features]
+compare_acquisition(iris, policies, first_folds=1, steps=1, batch_size=2, cache="v1")
 compare_budgeted(iris, ["round_robin", "rsfl"], repeats=1, folds=2, budgets=[2])
 """
 
@@ -160,14 +167,42 @@ def test_another_process_finds_the_protocols_folds(fold_cache):
     ]
 
 
-def test_the_key_covers_the_librarys_source_and_refuses_a_later_edit(tmp_path, monkeypatch):
-    monkeypatch.setattr(keying, "_PACKAGE", tmp_path)
-    monkeypatch.setattr(keying, "source_digest", keying.source_digest.__wrapped__)
-    keys = set()
-    for text in ("x = 1", "x = 2"):
-        (tmp_path / "tree.py").write_text(text)
-        with pytest.raises(NoKey, match="tree.py was edited"):
-            fingerprint(1)
-        os.utime(tmp_path / "tree.py", (0, keying.IMPORTED_AT - 0.1))  # installed just before, as on Colab
-        keys.add(fingerprint(1))
-    assert len(keys) == 2
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("numpy.__version__", "0.1"),
+        ("afa_lib.beyond.shrinkage.BELL_WEIGHT", 7),
+        ("afa_lib.beyond.shrinkage.STRENGTHS", np.arange(5.0)),
+        ("afa_lib.kapoor.losses.depth1_loss", losses.conditional_entropy),
+    ],
+)
+def test_other_versions_and_patched_values_change_the_librarys_digest(monkeypatch, name, value):
+    before = library_digest()
+    monkeypatch.setattr(name, value)
+    assert None is not before != library_digest() is not None
+
+
+@pytest.mark.parametrize("name", ["losses.depth1_loss", "sfl.SFL.__call__"])
+def test_a_library_with_a_users_function_patched_in_has_no_digest(monkeypatch, name):
+    monkeypatch.setattr(f"afa_lib.kapoor.{name}", mine)
+    assert library_digest() is None
+
+
+def test_a_patched_policy_does_not_get_the_kept_results(monkeypatch):
+    def errors():
+        return compare_budgeted(load_dataset("iris"), ["sfl"], budgets=[9], repeats=1).value.tolist()
+
+    kept = errors()
+    monkeypatch.setattr(SFL, "__call__", lambda self, state: state.probes[0])
+    assert errors() != kept
+
+
+@pytest.mark.parametrize(("module", "counts"), [("kapoor.losses", True), ("runner.places", False)])
+def test_only_the_source_that_computes_counts(monkeypatch, tmp_path, module, counts):
+    before, edited = library_digest(), tmp_path / "edited.py"
+    edited.write_text((ROOT / f"afa_lib/{module.replace('.', '/')}.py").read_text("utf-8") + "pass", "utf-8")
+    monkeypatch.setattr(f"afa_lib.{module}.__file__", str(edited))
+    os.utime(edited, (0, time.time() - 0.1))
+    assert library_digest() == (None if counts else before)
+    os.utime(edited, (0, afa_lib._imported_at - 0.1))  # edited before it was imported
+    assert library_digest() and (library_digest() != before) == counts

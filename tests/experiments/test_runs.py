@@ -1,14 +1,14 @@
+import importlib
 import os
 import socket
 import subprocess
 import sys
 import threading
-import warnings
 
+import joblib
 import numpy as np
 import pytest
 
-from afa_lib import compare_budgeted, load_dataset
 from afa_lib.experiments import cache, progress
 from afa_lib.experiments.runs import run_folds
 
@@ -34,7 +34,7 @@ def run(tmp_path):
         exec(CELL, namespace)
         log.write_text("")
         tasks = [(seed, str(log)) for seed in range(6)]
-        results = run_folds(namespace["fold"], tasks, **options)
+        results = run_folds(namespace["fold"], tasks, **{"cache": "v1"} | options)
         return results, [int(line) for line in log.read_text().split()]
 
     return run
@@ -48,6 +48,11 @@ def test_a_second_run_computes_nothing(run):
 def test_an_edited_policy_never_gets_a_stale_result(run):
     run()
     assert run(scale=2)[0] == [2 * value for value in EXPECTED]
+
+
+def test_a_users_code_is_kept_only_under_a_version(run, fold_cache):
+    assert len(run(cache=True)[1]) == 6 and not fold_cache.exists()
+    assert [len(run(cache=version)[1]) for version in ("v1", "v2", "v1")] == [6, 6, 0]
 
 
 def test_without_the_cache_everything_is_computed_and_nothing_kept(run, fold_cache):
@@ -87,41 +92,55 @@ def test_a_full_disk_costs_a_warning_only(run, monkeypatch):
     assert run() == (EXPECTED, [os.getpid()] * 6)
 
 
-@pytest.mark.parametrize("options", [{}, {"cache": False}, {"jobs": 2}])
-def test_a_function_with_a_memory_is_warned_of_and_never_cached(fold_cache, options):
-    seen = []
-
-    def count(number):
-        seen.append(number)
-        return len(seen)
-
-    with pytest.warns(UserWarning, match="order of the folds and the number of workers") as said:
-        counts = run_folds(count, [(7,), (8,)], **options)
-    assert len(said) == 1 and not fold_cache.exists()
-    assert "jobs" in options or (counts, seen) == ([1, 2], [7, 8])
-
-
-@pytest.mark.parametrize("copied", [True, False])
-def test_a_policy_object_may_have_a_memory_if_each_fold_can_copy_it(fold_cache, copied):
-    class Cycle:
-        calls = 0
-
-        def __call__(self, state):
-            self.calls += 1
-            return state.probes[self.calls % len(state.probes)]
-
-    if not copied:
-        Cycle.__deepcopy__ = lambda self, memo: self
-    with warnings.catch_warnings(record=True, action="always") as said:
-        compare_budgeted(load_dataset("iris"), [Cycle()], budgets=[3], repeats=1, folds=2)
-    assert any("order of the folds" in str(warning.message) for warning in said) != copied
-    assert fold_cache.exists() == copied
-
-
-def test_an_argument_that_cannot_be_identified_is_never_cached(fold_cache):
-    with pytest.warns(UserWarning, match="not cached"):
-        assert run_folds(bool, [(threading.Lock(),)]) == [True]
+def test_a_task_that_cannot_be_pickled_runs_here_and_is_not_kept(fold_cache):
+    with pytest.warns(UserWarning, match="this process alone"):
+        assert run_folds(bool, [(threading.Lock(),)] * 2, jobs=2) == [True, True]
     assert not fold_cache.exists()
+
+
+MODULE = """
+import functools
+
+@functools.cache
+def helper():
+    return {0}
+
+class Policy:
+    def __call__(self):
+        import {1}
+        return helper(), {1}.helper()
+"""
+
+
+@pytest.fixture(params=["joblib", "dask"])
+def workers(request, tmp_path, monkeypatch):
+    """Options for two workers that outlive a batch, and can import a module from ``tmp_path``."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # a .pyc cannot tell two edits within a second apart
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    if request.param == "joblib":
+        joblib.externals.loky.get_reusable_executor().shutdown()
+        yield {"jobs": 2}
+    else:
+        distributed = pytest.importorskip("distributed")
+        with distributed.LocalCluster(n_workers=1, processes=True, **ON_LOOPBACK) as cluster:
+            yield {"scheduler": cluster.scheduler_address}
+
+
+def test_workers_run_the_code_as_it_is_now(workers, tmp_path, monkeypatch):
+    for edition in (1, 2):
+        (tmp_path / f"{tmp_path.name}.py").write_text(MODULE.format(edition, tmp_path.name))
+        policy = importlib.reload(importlib.import_module(tmp_path.name)).Policy()
+        assert run_folds(policy, [()] * 4, **workers) == [(edition, edition)] * 4
+
+    def strength():
+        from afa_lib.beyond.shrinkage import BELL_WEIGHT
+
+        return BELL_WEIGHT
+
+    monkeypatch.setattr("afa_lib.beyond.shrinkage.BELL_WEIGHT", 7)
+    with pytest.warns(UserWarning, match="this process alone"):
+        assert run_folds(strength, [(), ()], **workers) == [7, 7]
 
 
 def test_two_workers_give_the_same_results(run):
@@ -154,7 +173,7 @@ def test_a_dask_cluster_without_workers_says_so_and_waits_for_one(monkeypatch, t
         return number
 
     def staff(line, ended):
-        if line.startswith("1/2") and not hired.exists():
+        if line.startswith("50%") and not hired.exists():
             cluster.scale(0)
         elif line.startswith("waiting for a worker"):
             hired.touch()
@@ -173,10 +192,10 @@ def test_a_dask_cluster_without_workers_says_so_and_waits_for_one(monkeypatch, t
 def test_a_worker_ends_with_its_parent_even_if_getppid_never_changes():
     worker = """if True:
         import os, time
-        from afa_lib.experiments.runs import _work
+        from afa_lib.experiments.runs import _as_child
         parent = int(os.environ["PARENT"])
         os.getppid = lambda: parent
-        _work(abs, 0, [1], parent)
+        _as_child(parent, 0, int)
         print("working", flush=True)
         time.sleep(60)
         print("orphaned")
@@ -189,13 +208,6 @@ def test_a_worker_ends_with_its_parent_even_if_getppid_never_changes():
         assert parent.stdout.readline() == "working\n"
         parent.kill()
         assert parent.stdout.read() == ""  # the pipe closes when the worker has ended too
-
-
-def test_a_result_from_a_worker_with_other_code_is_not_kept(run, fold_cache, monkeypatch):
-    monkeypatch.setattr("afa_lib.experiments.runs.source_digest", lambda: "another version")
-    with pytest.warns(UserWarning, match="other versions"):
-        assert run(jobs=2)[0] == EXPECTED
-    assert not fold_cache.exists()
 
 
 def test_a_scheduler_that_does_not_answer_is_named(run, monkeypatch):
@@ -216,6 +228,18 @@ def test_folds_before_a_failure_are_kept_and_progress_says_so(monkeypatch):
     assert run_folds(divmod, [(7, 1), (7, 2), (7, 3)], label="toy") == [(7, 0), (3, 1), (2, 1)]
     assert lines[0] == "toy: 33% done (33% from the cache)"
     assert lines[1].startswith("toy: 66% done") and lines[1].endswith(" left")
+
+
+def test_counts_within_a_count_make_one_line(monkeypatch):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_REPORTS", 0)
+    lines = []
+    progress.listen(lambda line, ended: lines.append((line.split(" done")[0], ended)))
+    with progress.counting("", total=2) as advance:
+        for name, numbers in [("a", [1, 2]), ("b", [3])]:
+            run_folds(abs, [(number,) for number in numbers], label=name)
+            advance()
+    shown = ["0%", "a: 0%", "a: 25%", "a: 50%", "a, b: 50%", "a, b: 100%"]
+    assert list(dict.fromkeys(lines)) == [*((line, False) for line in shown), ("a, b: 100%", True)]
 
 
 def test_a_listener_that_cannot_write_never_ends_a_batch(run, monkeypatch):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from afa_lib import BoundedActiveClassifier, PartialDataClassifier, names
+from afa_lib import BoundedActiveClassifier, PartialDataClassifier
 from afa_lib.kapoor import Posterior
 from afa_lib.kapoor.calibration import donors, held_out_folds, tempered
 
@@ -29,10 +29,8 @@ def test_overlapping_tests_are_not_counted_twice(model):
     assert abs(overconfidence(model)) < 0.04
 
 
-def test_the_papers_model_is_kept_on_request_and_the_core_calibrates_alone(monkeypatch):
+def test_the_papers_model_is_kept_on_request():
     assert overconfidence(BoundedActiveClassifier(4, calibrate=False)) > 0.1
-    monkeypatch.setitem(names.DEFAULTS, "model", "dirichlet")
-    assert abs(overconfidence(BoundedActiveClassifier(4))) < 0.04
 
 
 @MODELS
