@@ -14,6 +14,7 @@ from docs.book import controls, stored
 from docs.book.launch import Repository
 
 _NAVIGATION = re.compile(r"^(\[[^\]]*[←→][^\]]*\]\(.*|Next: \[.*)$", re.MULTILINE)  # the theme has its own
+_HEADING = re.compile(r"^#+ .*$", re.MULTILINE)
 _STORED_CAPTION = "Interactive when run in JupyterLab."
 
 
@@ -22,16 +23,10 @@ def chapter(entry: Notebook, repository: Repository | None, linked: Callable[[st
     notebook, root = stored.notebook(entry.name), "../" * (entry.name.count("/") + 1)
     for cell in notebook.cells:
         cell.metadata.setdefault("tags", [])
-    scripts = {
-        stored.cell_with(entry.name, live.text).id: f"{root}states/{live.script}"
-        for live in controls.LIVE
-        if live.notebook == entry.name
-    }
-    opening = _opening(notebook.cells)
+    scripts = {live.cell.id: live.script for live in controls.LIVE if live.notebook == entry.name}
     cells: list[NotebookNode] = []
-    for cell in notebook.cells:
-        if "check" in cell.metadata.tags:  # it needs a kernel
-            continue
+    opening, rest = _opening([cell for cell in notebook.cells if "check" not in cell.metadata.tags])
+    for cell in [*opening, *rest]:
         if cell.cell_type == "markdown":
             text = _NAVIGATION.sub("", cell.source).replace("<details>", '<details class="solution">')
             cell.source = linked(text)
@@ -39,7 +34,7 @@ def chapter(entry: Notebook, repository: Repository | None, linked: Callable[[st
             _tidy_code(entry.name, cell, linked)
         if cell.id in scripts:
             _caption(cell, "This has controls in the web edition.")
-            script = f'<script defer src="{scripts[cell.id]}"></script>'
+            script = f'<script defer src="{root}states/{scripts[cell.id]}"></script>'
             cell.outputs.append(new_output("display_data", {"text/html": script}))
         elif "widget" in cell.metadata.tags:
             _caption(cell, "This is a still.")
@@ -57,15 +52,16 @@ def chapter(entry: Notebook, repository: Repository | None, linked: Callable[[st
     return notebook
 
 
-def _opening(cells: list[NotebookNode]) -> list[NotebookNode]:
-    """The parameters, the set-up, and the hidden code that follows them with no prose in between."""
-    opening = [cell for cell in cells if cell.cell_type == "code"][:2]
-    following = cells[cells.index(opening[-1]) + 1 :]
-    return [*opening, *takewhile(lambda cell: "hide-input" in cell.metadata.tags, following)]
+def _opening(cells: list[NotebookNode]) -> tuple[list[NotebookNode], list[NotebookNode]]:
+    """The question, the code that follows it with no prose in between, and its finding; and the rest."""
+    end = 1 + len(list(takewhile(lambda cell: cell.cell_type == "code", cells[1:])))
+    end += "finding" in cells[end].metadata.tags and not _HEADING.search(cells[end].source)
+    return cells[:end], cells[end:]
 
 
 def _folded(opening: list[NotebookNode]) -> NotebookNode:
     """One closed cell that takes over the code of ``opening``, and what that printed."""
+    opening = [cell for cell in opening if cell.cell_type == "code"]
     folded = new_code_cell("\n\n".join(cell.source for cell in opening))
     prompt = "the code behind this result" if len(opening) > 2 else "the parameters and imports"
     folded.metadata.tags = ["hide-cell"]
@@ -79,7 +75,8 @@ def _folded(opening: list[NotebookNode]) -> NotebookNode:
 
 
 def _tidy_code(name: str, cell: NotebookNode, linked: Callable[[str], str]) -> None:
-    if "widget" in cell.metadata.tags or cell.source.startswith(("# This cell only", "say(", "sketches.")):
+    is_folded = "widget" in cell.metadata.tags or cell.metadata.get("jupyter", {}).get("source_hidden")
+    if is_folded or cell.source.startswith(("# This cell only", "say(", "sketches.")):
         cell.metadata.tags = sorted({*cell.metadata.tags, "hide-input"})
     for data in (output.get("data", {}) for output in cell.outputs):
         if "text/markdown" in data:
@@ -98,7 +95,7 @@ def _caption(widget: NotebookNode, words: str) -> None:
 def _warn_of_still(before: list[NotebookNode], root: str) -> None:
     """Say that the controls are elsewhere, ahead of the text that invites the reader to move them."""
     invitation = next(cell for cell in reversed(before) if cell.cell_type == "markdown")
-    headings = list(re.finditer(r"(?m)^#+ .*$", invitation.source))
+    headings = list(_HEADING.finditer(invitation.source))
     place = headings[-1].end() if headings else 0
     notice = (
         '<p class="notice">The controls of this section need Python. To use them, '

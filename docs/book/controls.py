@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets
+from nbformat import NotebookNode
 
 from afa_lib import jit
 from afa_lib.companion.widgets import Panel
@@ -28,56 +29,54 @@ from docs.book import playable, stored
 ALL = None  # every value that the control has
 States = dict[str, Any]
 _PICTURE = re.compile(r'src="data:image/png;base64,([^"]+)" alt="figure"')
+_SAVED_FOLDS = re.compile(r'\.save_folds\(\s*(\w+),\s*"(\w+)"')
 
 
 @dataclass(frozen=True)
 class Live:
-    """A widget that works in the book: its notebook, some text of its cell, and the values to offer.
+    """A widget that works in the book: its notebook, and the values to offer.
 
     A control that ``values`` doesn't name stays as it starts. With no values, the widget has buttons.
-    ``results`` names variables that come from a published table, and not from an experiment.
     ``numbers`` gives the states of a widget that the browser draws, which has too many for pictures.
+    ``place`` counts from 0 among the notebook's cells that are tagged ``widget``.
     """
 
     notebook: str
-    text: str
     values: Mapping[str, Sequence[Any] | None] = field(default_factory=dict)
-    results: Mapping[str, str] = field(default_factory=dict)
     numbers: Callable[[], States] | None = None
+    place: int = 0
+
+    @property
+    def cell(self) -> NotebookNode:
+        cells = stored.notebook(self.notebook).cells
+        return [cell for cell in cells if "widget" in cell.metadata.get("tags", [])][self.place]
 
     @property
     def script(self) -> str:
         """The name of the file that holds its states."""
-        return re.sub(r"\W+", "-", f"{self.notebook} {self.text}").strip("-") + ".js"
+        return f"{self.notebook.replace('/', '-')}-{self.place}.js"
 
 
 _COUNTS = (0, 1, 2, 5, 10, 50)
 LIVE = [  # the slowest first
     Live(
         "kapoor/2b_classifier",
-        "tree_explorer(",
         {"learning_budget": (12, 24, 60, 1200), "classifier_budget": range(7), "swab": (1, 3)},
     ),
-    Live("melville/1_problem", "buying_game(", numbers=playable.game),
-    Live("kapoor/3c_heuristics", "policy_stepper(", numbers=playable.stepper),
-    Live("kapoor/2a_model", "explore(", {"plus": _COUNTS, "minus": _COUNTS}),
-    Live("kapoor/2b_classifier", "patient_walk("),
-    Live("melville/2b_c45_unknown_values", "explore(", {"percent_known": range(4, 101, 4)}),
-    Live("kapoor/6_conclusions", "explore(", {"missed_flu": (1, 2, 3, 5, 10, 30), "b_C": ALL}),
+    Live("melville/1_problem", numbers=playable.game),
+    Live("kapoor/3c_heuristics", numbers=playable.stepper),
+    Live("kapoor/2a_model", {"plus": _COUNTS, "minus": _COUNTS}),
+    Live("kapoor/2b_classifier", place=1),
+    Live("melville/2b_c45_unknown_values", {"percent_known": range(4, 101, 4)}),
+    Live("kapoor/6_conclusions", {"missed_flu": (1, 2, 3, 5, 10, 30), "b_C": ALL}),
     Live(
         "kapoor/3b_table1",
-        "explore(",
         {"b_L": (1, 2, 3, 4, 6, 8, 12, 16, 25), "features": (1, 2, 3, 4, 6, 8, 16), "values": (2, 3, 4)},
     ),
-    Live(
-        "beyond/5_head_to_head",
-        "explore(",
-        {"dataset": ALL, "classifier": ALL},
-        results={"results": "beyond_head_to_head_folds"},
-    ),
-    Live("melville/2a_expected_utility", "explore(", {"cell": ALL}),
-    Live("beyond/6_recommended_cells", "explore(", {"budget": ALL}),
-    Live("beyond/8_benchmark", "explore(", {"rival": ALL}, results={"results": "benchmark_folds"}),
+    Live("beyond/5_head_to_head", {"dataset": ALL, "classifier": ALL}),
+    Live("melville/2a_expected_utility", {"cell": ALL}),
+    Live("beyond/6_recommended_cells", {"budget": ALL}),
+    Live("beyond/8_benchmark", {"rival": ALL}),
 ]
 
 
@@ -98,7 +97,7 @@ def write_states(live: Live, folder: Path) -> None:
         states = live.numbers()
     else:
         states = _by_controls(panel_of(live), live.values) if live.values else _by_buttons(panel_of(live))
-        alt = html.escape(stored.cell_with(live.notebook, live.text).metadata.get("alt", ""))
+        alt = html.escape(live.cell.metadata.get("alt", ""))
         address = "../" * (live.notebook.count("/") + 1) + "states"
 
         def filed(picture: re.Match[str]) -> str:
@@ -112,17 +111,19 @@ def write_states(live: Live, folder: Path) -> None:
 
 
 def panel_of(live: Live) -> Panel:
-    """The widget, as its notebook makes it at the paper profile."""
-    last = stored.cell_with(live.notebook, live.text)
+    """The widget, as its notebook makes it at the paper profile. Folds that it saves are read, not run."""
     cells = [cell for cell in stored.notebook(live.notebook).cells if cell.cell_type == "code"]
-    parameters, *others = cells[: cells.index(last) + 1]
-    *statements, shown = (statement for cell in others for statement in ast.parse(cell.source).body)
-    given = {"profile": "paper"} | {name: stored.result(table) for name, table in live.results.items()}
+    parameters, *others = cells[: cells.index(live.cell) + 1]
+    code = "\n".join(cell.source for cell in others)
+    *statements, shown = ast.parse(code).body
+    folds = dict(_SAVED_FOLDS.findall(code))
+    needed = ast.Module(_needed(statements, shown, given=set(folds)), [])
+    read = _effects(needed)[0] | _effects(shown)[0]
     names: dict[str, Any] = {"__name__": "__main__"}
     exec(parameters.source, names)
-    names |= given
+    names |= {"profile": "paper"} | {name: stored.result(folds[name]) for name in read & set(folds)}
     with contextlib.redirect_stdout(io.StringIO()):
-        exec(ast.unparse(ast.Module(_needed(statements, shown, set(given)), [])), names)
+        exec(ast.unparse(needed), names)
         return eval(ast.unparse(shown), names)
 
 
@@ -136,7 +137,7 @@ def _needed(statements: list[ast.stmt], shown: ast.stmt, given: set[str]) -> lis
     return [each for each, (_, sets) in zip(statements, effects, strict=True) if sets & (wanted - given)]
 
 
-def _effects(statement: ast.stmt) -> tuple[set[str], set[str]]:
+def _effects(statement: ast.AST) -> tuple[set[str], set[str]]:
     """The global names that a statement reads, and those that it sets or whose items it sets."""
     scopes = [symtable.symtable(ast.unparse(statement), "cell", "exec")]
     sets = {symbol.get_name() for symbol in scopes[0].get_symbols() if symbol.is_local()}

@@ -14,6 +14,7 @@ from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import sync_playwright
 
 _ON_SCREEN_ONLY = "details.hide, .headerlink, .downloads, .toctree-wrapper, script, style"
+_HEADINGS = "h1, h2, h3, h4"
 _FOOTER = '<div style="font-size:9px;width:100%;text-align:center"><span class="pageNumber"></span></div>'
 
 
@@ -61,7 +62,18 @@ def write_pdf(site: Path, files: Mapping[str, list[str]], browser: str) -> None:
     for blank, numbered in zip(book.pages, front.pages, strict=False):
         for key in ("/Contents", "/Resources"):
             blank[key] = book.copy_foreign(front.make_indirect(numbered[key]))
+    _respace(book, [heading.text for article in articles.values() for heading in article.select(_HEADINGS)])
     book.save(site / "book.pdf", object_stream_mode=pikepdf.ObjectStreamMode.generate)
+
+
+def _respace(book: pikepdf.Pdf, headings: list[str]) -> None:
+    """Give the bookmarks their headings' own text. Chromium drops the space at which a heading wraps."""
+    spaced = {"".join(heading.split()): " ".join(heading.split()) for heading in headings}
+    with book.open_outline() as outline:
+        bookmarks = list(outline.root)
+        for bookmark in bookmarks:
+            bookmarks += bookmark.children
+            bookmark.title = spaced.get("".join(bookmark.title.split()), bookmark.title)
 
 
 def page_numbers(pdf: pikepdf.Pdf) -> dict[str, int]:

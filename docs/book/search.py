@@ -1,34 +1,67 @@
-"""A Sphinx extension that makes a search for a term of the glossary lead to the page that explains it."""
+"""A Sphinx extension that writes what static/searchtools.js searches: the sections' text, and the glossary.
 
+Sphinx's own index has no text in it, so a book on disk could show no excerpt, and it counts no words, so the
+page that explains a term would rank with those that mention it.
+"""
+
+import html
+import json
 import posixpath
 import re
-from functools import cache
+from typing import Any
 
 from docutils import nodes
-from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from afa_lib.resources import ROOT
+GLOSSARY = "docs/glossary"
+_index: dict[str, list[dict[str, Any]]] = {"sections": [], "glossary": []}
 
 
-@cache
-def explained_at() -> dict[str, str]:
-    """The page of each term in bold. It is the first that the term's row links to, without its suffix."""
-    pages: dict[str, str] = {}
-    for terms, meaning in re.findall(
-        r"(?m)^\| (\*\*.*?) \|(.*)", (ROOT / "docs/glossary.md").read_text("utf-8")
-    ):
-        link = re.search(r"\]\(([^)#]+)\.\w+[)#]", meaning)
-        page = posixpath.normpath(f"docs/{link[1] if link else 'glossary'}")
-        pages |= dict.fromkeys(re.findall(r"\*\*(.+?)\*\*", terms), page)
-    return pages
+def _text(node: nodes.Node) -> str:
+    """What a reader sees of ``node``, without its code and its subsections."""
+    if isinstance(node, nodes.section | nodes.literal_block | nodes.math_block | nodes.image):
+        return " "
+    if isinstance(node, nodes.math):
+        return re.sub(r"\\(math\w+|text)|[\\{}]", "", node.astext())
+    if isinstance(node, nodes.raw):
+        markup = re.sub(r"(?s)<(style|script).*?</\1>|<[^>]*>", " ", node.astext())
+        return html.unescape(markup)
+    if isinstance(node, nodes.Text):
+        return node.astext()
+    inner = "".join(map(_text, node.children))
+    return inner if isinstance(node, nodes.Inline) else f" {inner} "
 
 
-def _add_terms(app: Sphinx, doctree: nodes.document) -> None:
-    """Sphinx's search ranks a page's main index entries above its titles and its text."""
-    terms = [term for term, page in explained_at().items() if page == app.env.docname]
-    doctree.append(addnodes.index(entries=[("single", term, "", "main", None) for term in terms]))
+def _note_page(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    for section in doctree.findall(nodes.section):
+        title, *body = (node for node in section.children if not isinstance(node, nodes.section))
+        _index["sections"].append(
+            {
+                "page": f"{page}.html",
+                "anchor": section["ids"][0],
+                "heading": _text(title).strip(),
+                "text": " ".join("".join(map(_text, body)).split()),
+                "code": " ".join(
+                    code.astext() for node in body for code in node.findall(nodes.literal_block)
+                ),
+            }
+        )
+    for terms, meaning in doctree.findall(nodes.row) if page == GLOSSARY else []:
+        link = meaning.next_node(nodes.reference)
+        _index["glossary"].append(
+            {
+                "terms": [term.astext() for term in terms.findall(nodes.strong)],
+                "meaning": meaning.astext().removesuffix(link.astext() if link else ""),
+                "address": posixpath.normpath(f"docs/{link['refuri']}") if link else f"{GLOSSARY}.html",
+            }
+        )
+
+
+def _write_index(app: Sphinx, error: Exception | None) -> None:
+    if not error:
+        (app.outdir / "searchindex.js").write_text(f"search({json.dumps(_index)});")
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("doctree-read", _add_terms)
+    app.connect("doctree-resolved", _note_page)
+    app.connect("build-finished", _write_index)

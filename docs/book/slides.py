@@ -5,12 +5,16 @@ A line of ``---`` ends a slide, and ``Notes:`` begins its speaker's notes.
 
 import base64
 import html
+import io
 import re
 from pathlib import Path
+from typing import Any
 
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from afa_lib import plot_curves
+from afa_lib.companion.style import set_style
 from afa_lib.resources import PUBLISHED, ROOT
 from docs.book import stored
 from docs.book.mathml import to_mathml
@@ -27,7 +31,7 @@ _MARKDOWN.use(
 def write_decks(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     frame = Path(__file__).with_name("deck.html").read_text("utf-8")
-    helpers = (shown, figure, formula)
+    helpers = (shown, curves, formula)
     for source in sorted(ROOT.glob("docs/slides/*.md")):
         text = stored.filled_in(source.read_text("utf-8"), **{each.__name__: each for each in helpers})
         slides = []
@@ -67,9 +71,14 @@ def shown(notebook: str, text: str, only: int | None = None) -> str:
     return "\n\n".join(parts)
 
 
-def figure(name: str, alt: str) -> str:
-    """A published figure."""
-    return _picture(base64.b64encode((PUBLISHED / f"{name}.png").read_bytes()).decode(), alt)
+def curves(name: str, alt: str, **options: Any) -> str:
+    """A published figure's table, drawn again in a slide's shape. ``options`` are those of plot_curves."""
+    set_style()
+    figure, picture = plot_curves(stored.result(name), columns=2, **options), io.BytesIO()
+    width = 11 if len(figure.axes) > 2 else 9
+    figure.set_size_inches(width, width / 2.05)
+    figure.savefig(picture, format="png", dpi=1800 / width)
+    return _picture(base64.b64encode(picture.getvalue()).decode(), alt)
 
 
 def _picture(encoded: str, alt: str) -> str:

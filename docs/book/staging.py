@@ -6,6 +6,7 @@ import re
 import shutil
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 import nbformat
 
@@ -81,7 +82,8 @@ def _linked(text: str, *, page: str, pages: set[str], source: Path, repository: 
         path, mark, anchor = target.partition("#")
         file = posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page
         if file in pages:  # Jupyter keeps a heading's capitals and punctuation in its anchor
-            return f"[{words}]({path}{mark}{re.sub('[^-_a-z0-9]', '', anchor.lower())})"
+            slug = re.sub(r"[^\w-]", "", unquote(anchor).lower())
+            return f"[{words}]({path}{mark}{slug})"
         if not (ROOT / file).exists():  # Sphinx will list it among the faults
             return link[0]
         if is_picture:

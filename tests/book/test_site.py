@@ -23,7 +23,7 @@ from afa_lib.companion.consulting import priced_tree
 from afa_lib.companion.stepping import snapshot
 from afa_lib.resources import NOTEBOOKS, PUBLISHED, ROOT
 from afa_lib.runner.catalogue import bundled_notebooks
-from docs.book import controls, search, staging, stored
+from docs.book import controls, staging, stored
 from docs.book.printing import chromium, page_numbers
 
 pytestmark = [
@@ -41,13 +41,15 @@ SURVEY = """() => {
         text: body.textContent,
     };
 }"""
-# What is wider than the box around it, unless a reader can scroll that box sideways.
+# What is wider than the box around it, unless that box scrolls sideways and says so. Code need not say it.
 CLIPPED = """() => {
+    window.markWhatScrolls?.();  // which would otherwise wait for the next frame
     const isClipped = (part) => {
         for (let box = part.parentElement; box; box = box.parentElement) {
             if (part.getBoundingClientRect().right > box.getBoundingClientRect().right + 1) {
                 const { overflowX } = getComputedStyle(box);
-                if (overflowX !== "visible" || box.matches("article")) return !/auto|scroll/.test(overflowX);
+                if (/auto|scroll/.test(overflowX)) return !box.matches(".scrolls, .highlight");
+                if (overflowX !== "visible" || box.matches("article")) return true;
             }
         }
     };
@@ -165,14 +167,50 @@ def test_a_tap_opens_a_picture_at_a_size_that_can_be_read(page, site):
     expect(enlarged).to_have_count(0)
 
 
-def test_each_term_of_the_glossary_finds_the_page_that_explains_it(page, site):
-    page.goto((site / "search.html").as_uri() + "?q=RSFL")
-    expect(page.locator("#search-results a").first).to_have_attribute("href", re.compile("3c_heuristics"))
-    first_found = "terms => terms.map(term => Search._performSearch(...Search._parseQuery(term)).at(-1)[0])"
-    terms = [*search.explained_at()]
-    found = dict(zip(terms, page.evaluate(first_found, terms), strict=True))
-    assert found == search.explained_at() and len(found) > 40
-    assert found["Missing values"] == "notebooks/melville/2b_c45_unknown_values"
+def test_a_search_leads_with_the_page_that_explains_the_term_however_it_is_spelt(page, site):
+    page.goto((site / "search.html").as_uri() + "?q=calibrated")
+    first = page.locator("#search-results li").first
+    expect(first.locator("a")).to_have_attribute("href", re.compile("beyond/2_trust.html#"))
+    expect(first.locator("p.context mark").first).to_contain_text("calibrat", ignore_case=True)
+
+    expected = {
+        "active learning": "4_related_work",
+        "missing data": "2b_c45_unknown_values",
+        "entropy": "3d_losses",
+        "Naïve Bayes": "2a_model",
+        "discretization": "4a_figure1",
+        "randomised SFL": "3c_heuristics",
+        "dynamic programming": "2b_classifier",  # the glossary has neither this nor the next
+        "nbgrad": "teaching",
+    }
+    glossary = (ROOT / "docs/glossary.md").read_text("utf-8")
+    for terms, meaning in re.findall(r"(?m)^\| (\*\*.*?) \|(.*)", glossary):
+        linked = re.search(r"(\w+)\.(?:md|ipynb)[)#]", meaning)
+        expected |= dict.fromkeys(re.findall(r"\*\*(.+?)\*\*", terms), linked[1] if linked else "glossary")
+    first_found = "terms => terms.map(term => hitsFor(term, search.index)[0].page.match(/(\\w+).html/)[1])"
+    assert dict(zip(expected, page.evaluate(first_found, [*expected]), strict=True)) == expected
+    assert len(expected) > 50 and page.evaluate("hitsFor('entropy zebra', search.index)") == []
+
+
+def test_on_a_phone_the_drawer_closes_and_a_tree_scrolls_and_says_so(page, site):
+    live = widget(page, site, "melville/2b_c45_unknown_values")
+    live.locator("input").press("End")
+    tree = live.locator(".scrolls", has_text="|   |")
+    expect(tree).to_have_css("white-space", "pre")
+    assert "Scroll sideways" in tree.evaluate("tree => getComputedStyle(tree, '::before').content")
+    page.locator(".secondary-toggle:visible").click()
+    page.locator("dialog[open] a").first.click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+
+
+def test_the_pdfs_bookmarks_are_the_headings_word_for_word(site):
+    with pikepdf.open(site / "book.pdf") as pdf, pdf.open_outline() as outline:
+        bookmarks = list(outline.root)
+        for bookmark in bookmarks:
+            bookmarks += bookmark.children
+    titles = {bookmark.title for bookmark in bookmarks}
+    assert {entry.title.replace("'", "’") for entry in bundled_notebooks()} <= titles
+    assert {title.split(".")[0] for title in titles} >= set(stored.result("claims").id)
 
 
 def test_the_pdfs_contents_give_each_chapter_its_page(site):
@@ -245,8 +283,7 @@ def test_the_buying_game_plays_as_it_does_in_the_notebook(page, site):
 def test_each_widget_starts_as_its_notebook_stored_it(site):
     """The book runs only part of a notebook, and must not leave out anything that matters."""
     for live in (live for live in controls.LIVE if not live.numbers):
-        outputs = stored.cell_with(live.notebook, live.text).outputs
-        kept = "".join(output.data.get("text/html", "") for output in outputs)
+        kept = "".join(output.data.get("text/html", "") for output in live.cell.outputs)
         states = json.loads((site / "states" / live.script).read_text()[len("play(") : -len(");")])
         start = ",".join(str(control["start"]) for control in states.get("controls", [])) or "0"
         assert words(kept).endswith(words(states["views"][start])), live.script
@@ -341,6 +378,9 @@ def test_each_slide_fits_and_has_notes(page, site, lecture):
             number
         )
         expect(page.locator("aside.current p").first).to_be_visible()
+        if "run again" in shown.inner_text():
+            drawn = "i => Math.min(i.width, i.height * i.naturalWidth / i.naturalHeight)"
+            assert shown.locator("img").evaluate(drawn) > 0.8 * shown.bounding_box()["width"], number
         page.keyboard.press("ArrowRight")
 
 

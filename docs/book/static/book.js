@@ -1,4 +1,7 @@
-// A tap opens a picture at a size that can be read, and a notebook can be saved from a book on disk.
+// What the theme lacks on a phone, and in a book that was opened from disk.
+const article = document.querySelector("main");
+
+// A tap opens a picture at a size that can be read.
 function enlarge(address, alt, width) {
   const dialog = make(document.body, "dialog", { className: "enlarged", onclick: () => dialog.close(), onclose: () => dialog.remove() });
   make(dialog, "button", { textContent: "Close" });
@@ -12,7 +15,7 @@ function save(name, notebook) {
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
-document.querySelector("article.bd-article")?.addEventListener("click", (event) => {
+article.addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (link?.hasAttribute("download") && link.protocol === "file:" && link.href.endsWith(".ipynb")) {
     event.preventDefault();
@@ -27,5 +30,16 @@ document.querySelector("article.bd-article")?.addEventListener("click", (event) 
   }
 });
 
-// A search result's excerpt has to be fetched, which a page on disk may not do.
-if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;
+// The theme leaves a drawer open when its link leads to a section of the same page.
+for (const drawer of document.querySelectorAll("dialog[id$=sidebar-modal]")) {
+  drawer.addEventListener("click", ({ target }) => target.closest("a") && drawer.close());
+}
+
+// A phone shows no scroll bar, so whatever is wider than the page has to say so.
+function markWhatScrolls() {
+  for (const box of article.querySelectorAll("div.math, .pst-scrollable-table-container, .cell_output :is(pre, .text_html, div[style])")) {
+    box.classList.toggle("scrolls", box.scrollWidth > box.clientWidth + 1);
+  }
+}
+new ResizeObserver(() => requestAnimationFrame(markWhatScrolls)).observe(article);
+new MutationObserver(markWhatScrolls).observe(article, { childList: true, subtree: true });
