@@ -84,7 +84,7 @@ def compare_kapoor(
     loss: str | None = None,
     equal_scores: str | None = None,
     depth: str = "depth 25",
-    k: str = "classes × b_C",
+    k: str | int = "classes × b_C",
     heart_prices: str = "full prices",
     discretise: str | None = None,
     jobs: int = 1,
@@ -95,10 +95,12 @@ def compare_kapoor(
     """``compare_budgeted``, with its ``options``, under one reading of Kapoor & Greiner.
 
     A choice that is given holds for every policy. Otherwise a name runs as in the figures, and a configured
-    policy as it is. ``discretise`` is by default "whole" on the paper's own sets, as in its figures. On any
-    other table it is "bought", which leaks nothing.
+    policy as it is. ``k`` may also be a number. ``discretise`` is by default "whole" on the paper's own sets,
+    as in its figures. On any other table it is "bought", which leaks nothing.
     """
-    _check(KAPOOR, loss=loss, equal_scores=equal_scores, depth=depth, k=k, heart_prices=heart_prices)
+    _check(KAPOOR, loss=loss, equal_scores=equal_scores, depth=depth, heart_prices=heart_prices)
+    if isinstance(k, str):
+        _check(KAPOOR, k=k)
     options |= {"jobs": jobs, "scheduler": scheduler, "cache": cache}
     # A reading is one of the whole paper, so it may hold settings that none of these policies has.
     given = labelled(policies, repr).values()
@@ -114,7 +116,9 @@ def compare_kapoor(
         if depth == "depth 10":
             settings["depth"] = 10
         case_budget = options.get("classifier_budget") or protocol_of(one).classifier_budget
-        if k != "classes × b_C" and one.costs.nunique() > 1:
+        if not isinstance(k, str):
+            settings["k"] = k
+        elif k != "classes × b_C" and one.costs.nunique() > 1:
             at_the_mean_price = max(round(one.y.nunique() * case_budget / one.costs.mean()), 1)
             settings["k"] = 6 if k.startswith("6") else at_the_mean_price
         own = {name: value for name, value in settings.items() if name in known}

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from afa_lib.datasets.dataset import Dataset
-from afa_lib.datasets.prices import checked_budget, feature_prices, fits
+from afa_lib.datasets.prices import checked_budget, checked_count, feature_prices, fits
 from afa_lib.experiments.budgeted_folds import ALL_DATA, SHARE, run_repeat
 from afa_lib.experiments.comparison import check_settings, labelled, listed_sets, with_settings
 from afa_lib.experiments.folds import stratified_folds
@@ -31,6 +31,7 @@ def compare_budgeted(
     costs: Any = None,
     repeats: int = 50,
     folds: int = 5,
+    first_folds: int | None = None,
     seed: int = 0,
     discretise: str = "bought",
     ties: str | None = None,
@@ -52,6 +53,7 @@ def compare_budgeted(
         and K = classes × b_C. A configured policy runs as given, and has the name only if it is the same.
     budgets, classifier_budget : b_L and b_C. By default the set's own, or 10 to 200 tests and 3 a case.
     costs : prices in place of ``data.costs``.
+    first_folds : stop after this many of the ``repeats`` × ``folds``, as in ``compare_acquisition``.
     discretise : "bought" cuts numeric columns by the bought values alone, as a real learner must. "whole"
         cuts them once on all rows, as the paper does, which leaks the unbought cells and the test rows.
         "per_fold" leaks the unbought cells.
@@ -94,6 +96,8 @@ def compare_budgeted(
     named = labelled(policies, label_of, changes)
     check_settings(settings, [run_as(policy, sets[0]) for policy in named.values()])
     options = {"loss_matrix": loss_matrix, "shared_costs": shared_costs, "lookahead": lookahead}
+    count = folds * repeats if first_folds is None else checked_count(first_folds, "first_folds", least=1)
+    cut_short = {"folds_per_run": folds} if count < folds else {}
     trials = []
     for one in sets:
         protocol, has_label = protocol_of(one), one.y.notna().to_numpy()
@@ -105,14 +109,16 @@ def compare_budgeted(
             model=model,
             **options,
         )
-        splits = stratified_folds(y, repeats=repeats, folds=folds, seed=seed)
+        splits = stratified_folds(y, repeats=repeats, folds=folds, seed=seed)[:count]
         runs = [list(run) for _, run in itertools.groupby(splits, key=lambda fold: fold.repeat)]
         for label, given in named.items():
             policy = with_settings(run_as(given, one), changes)
             for run in runs:
                 table = X.iloc[:, run[0].rng(1).permutation(X.shape[1])] if shuffle_columns else X
                 arguments = table, y, policy, learner, spends, discretise, shares, run
-                trials.append(Trial({"dataset": one.name, "policy": label}, run_repeat, arguments))
+                trials.append(
+                    Trial({"dataset": one.name, "policy": label} | cut_short, run_repeat, arguments)
+                )
     return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 

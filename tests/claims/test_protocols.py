@@ -18,8 +18,8 @@ def test_the_readings_change_what_they_name(trials_of):
     ]
     ranks = _in_table_order(lambda state: [0, np.nan, 0.5, 0], None)
     assert np.array_equal(ranks, [-2, np.nan, -1, -3], equal_nan=True)
-    trials = (trials_of(compare_kapoor, heart, ["rsfl"], k=k, repeats=1)[0] for k in KAPOOR["k"])
-    assert [trial.arguments[2].k for trial in trials] == [2 * 7, round(2 * 7 / (47 / 13)), 6]
+    trials = (trials_of(compare_kapoor, heart, ["rsfl"], k=k, repeats=1)[0] for k in [*KAPOOR["k"], 12])
+    assert [trial.arguments[2].k for trial in trials] == [2 * 7, round(2 * 7 / (47 / 13)), 6, 12]
     with pytest.raises(ValueError, match="loss must be one of"):
         compare_kapoor(heart, ["rsfl"], loss="own")
 

@@ -184,3 +184,9 @@ def test_a_users_table_may_have_its_own_index_blank_labels_and_a_blank_column():
     mine = Dataset(X, y, iris.costs.reindex(X.columns, fill_value=1))
     results = compare_budgeted(mine, ["recommended", "all_data"], **ONCE)
     assert results.value[results.spend == 200].max() < 0.2
+
+
+def test_the_first_folds_are_those_of_the_whole_run():
+    iris, options = load_dataset("iris"), {"budgets": [6], "repeats": 2, "folds": 3}
+    whole, two, four = (compare_budgeted(iris, ["rsfl"], first_folds=n, **options) for n in (None, 2, 4))
+    assert four.equals(whole[:4]) and two.equals(whole[:2].assign(folds_per_run=3))
