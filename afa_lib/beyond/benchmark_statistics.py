@@ -21,6 +21,8 @@ def leads_over_sets(results: pd.DataFrame, policy: str, *, pooled: Collection[st
     scale = 100 if chosen["metric"].iloc[0] == "accuracy" else -100
     for names, own in groups_of(chosen, [name for name in conditions_of(chosen) if name not in pooled]):
         scores = scale * own.pivot_table("value", "dataset", "policy", sort=False)
+        if policy not in scores:
+            raise ValueError(f"this comparison needs {policy!r}, but the results have only {list(scores)}")
         for rival in scores.columns.drop(policy):
             rows.append({"policy": policy, "baseline": rival} | names | _lead(scores[policy] - scores[rival]))
     return pd.DataFrame(rows)
@@ -42,10 +44,11 @@ def holm(p_values: pd.Series) -> pd.Series:
 
 
 def standings(results: pd.DataFrame) -> pd.DataFrame:
-    """From ``benchmark``'s frame: each policy with its best learner, and the first row's lead over it.
+    """From ``benchmark``'s frame: each policy with its best learner, and how it fares against the first row.
 
     All the settings in ``results`` are averaged. The first row is "recommended" with our classifier, or else
-    the most accurate. A policy that was ``too_slow`` for some sets is compared on the rest, and has no mean.
+    the most accurate. ``lead``, ``wins``, ``ties`` and ``losses`` are those of each row's own policy. One
+    that was ``too_slow`` for some sets is compared on the rest, and has no mean.
     """
     by_set = results.pivot_table("value", "dataset", ["metric", "policy", "learner"], sort=False)
     scores, losses = 100 * by_set["accuracy"], by_set["log_loss"]
@@ -56,9 +59,10 @@ def standings(results: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(
         {"policy": method[0], "learner": method[1], "too_slow": scores[method].isna().sum()}
         | {name: values.mean(skipna=False).get(method, np.nan) for name, values in means.items()}
-        | _lead(scores[first] - scores[method])
+        | _lead(scores[method] - scores[first])
         for method in best.values()
     )
+    table.insert(list(table).index("losses"), "ties", table["sets"] - table["wins"] - table["losses"])
     table["reference"] = table["policy"] == first[0]
     table["p_holm"] = holm(table["p"][~table["reference"]])
-    return table.sort_values(["reference", "lead"], ascending=[False, True], ignore_index=True)
+    return table.sort_values(["reference", "lead"], ascending=False, ignore_index=True)

@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-_SHOWN = ["policy", "learner", "accuracy", "log_loss", "mean_rank", "lead", "wins", "losses", "p_holm"]
+# How many of a split's smallest sets, the folds at each kind of price, and the policies. None means all.
+_SIZES = {"smoke": (1, 1, ["random", "recommended"]), "quick": (3, 1, None), "paper": (None, 2, None)}
+_AGAINST_THE_FIRST = ["lead", "wins", "ties", "losses", "p_holm"]
 
 
 def run_benchmark(
@@ -29,14 +31,13 @@ def run_benchmark(
     from afa_lib.companion.style import in_points, label_of, set_style
     from afa_lib.experiments import cache
     from afa_lib.runner import places
-    from afa_lib.runner.profiles import sizes_of
     from afa_lib.writing import inert, write_together
 
-    if profile not in places.PROFILES:
+    if profile not in _SIZES:
         raise ValueError(f"profile must be smoke, quick or paper, not {profile!r}")
-    size = sizes_of("afa benchmark", profile)
-    sets = smallest_sets(split, size.sets)
-    policies: dict[str, Any] = {name: name for name in size.policies or [*BASELINES, "recommended"]}
+    set_count, runs, field = _SIZES[profile]
+    sets = smallest_sets(split, set_count)
+    policies: dict[str, Any] = {name: name for name in field or [*BASELINES, "recommended"]}
     for address in policy or []:
         name, function = _policy_at(address)
         policies[address if name in policies else name] = function
@@ -45,16 +46,17 @@ def run_benchmark(
     cache.use_folder(places.cache_beside(folder))
 
     results = benchmark(
-        policies, datasets=sets, runs=size.runs, seed=seed, jobs=jobs, scheduler=scheduler, cache=not no_cache
+        policies, datasets=sets, runs=runs, seed=seed, jobs=jobs, scheduler=scheduler, cache=not no_cache
     )
     table, picture = standings(results[results["setting"].isin(PRICE_SETTINGS)]), io.BytesIO()
     set_style()
-    xlabel = f"Lead of {label_of(table['policy'][0])} with {table['learner'][0]}, in points of accuracy"
+    xlabel = f"Lead over {label_of(table['policy'][0])} with {table['learner'][0]}, in points of accuracy"
     figure = plot_intervals(table[1:], rows=["policy", "learner"], xlabel=xlabel)
     figure.savefig(picture, format="png", dpi=200, bbox_inches="tight")
-    shown = table.assign(lead=table[1:].apply(in_points, axis=1))[_SHOWN]
-    styled = shown.style.hide().format(precision=3, na_rep="", escape="latex")
-    latex = styled.format_index(escape="latex", axis=1).to_latex()
+    rivals = table[1:].astype(object).assign(lead=table.apply(in_points, axis=1))[_AGAINST_THE_FIRST]
+    shown = table[["policy", "learner", "accuracy", "log_loss", "mean_rank"]].join(rivals).fillna("")
+    styled = shown.style.hide().format(precision=3, escape="latex")
+    latex = styled.format_index(escape="latex", axis=1).to_latex().replace("−", "$-$")
     files = {
         ".csv": table.map(inert).to_csv(index=False).encode(),
         ".tex": latex.encode(),
@@ -63,8 +65,8 @@ def run_benchmark(
     }
     write_together({folder / f"benchmark_{split}{ending}": content for ending, content in files.items()})
     print(f"The {split} split at the {profile} profile: {', '.join(sets)}.\n")
-    print(shown.to_string(index=False, na_rep="", float_format="{:.3f}".format))
-    print("\nThe lead, wins and losses are those of the first row against each other row.")
+    print(shown.to_string(index=False, float_format="{:.3f}".format))
+    print("\nThe lead, wins, ties and losses are those of each row against the first.")
     print(f"Wrote benchmark_{split}.csv, .tex, .png and _folds.csv in {folder}")
 
 

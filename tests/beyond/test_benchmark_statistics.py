@@ -30,15 +30,28 @@ def results():
 
 def test_standings_compare_with_each_policys_best_learner_over_sets(results):
     table = standings(results).set_index("policy")
-    random, interval = table.loc["random"], stats.ttest_1samp(LEADS, 0).confidence_interval()
+    random, interval = table.loc["random"], stats.ttest_1samp(-LEADS, 0).confidence_interval()
     assert table.index[0] == "recommended" and random.learner == "naive_bayes"
     assert [random.accuracy, random.lead, random.low, random.high] == pytest.approx(
-        [67.5, LEADS.mean(), *interval]
+        [67.5, -LEADS.mean(), *interval]
     )
-    assert [random.wins, random.losses, random.worst, random.mean_rank] == pytest.approx([5, 1, -0.5, 11 / 6])
+    assert [random.wins, random.losses, random.worst, random.mean_rank] == pytest.approx([1, 5, -5, 11 / 6])
     assert [random.p, random.p_holm] == pytest.approx([4 / 64, 8 / 64])
-    assert list(table.loc["slow", ["too_slow", "sets", "lead"]]) == [4, 2, 2.5]
+    assert list(table.loc["slow", ["too_slow", "sets", "lead"]]) == [4, 2, -2.5]
     assert table.loc["slow", ["accuracy", "log_loss", "mean_rank"]].isna().all()
+
+
+def test_a_set_with_equal_scores_is_a_tie_and_the_best_rival_comes_second(results):
+    ours = results[results.policy == "recommended"]
+    twin = ours.assign(policy="twin", value=ours.value + 0.06 * (ours.dataset == "set 0"))
+    second = standings(pd.concat([results, twin])).loc[1]
+    assert second.policy == "twin"
+    assert [second.lead, second.wins, second.ties, second.losses] == pytest.approx([1, 1, 5, 0])
+
+
+def test_a_missing_policy_is_named(results):
+    with pytest.raises(ValueError, match="needs 'mine'"):
+        leads_over_sets(results, "mine")
 
 
 def test_without_our_method_the_best_is_the_reference(results):

@@ -32,6 +32,10 @@ def test_a_researchers_policy_stands_beside_the_rest(afa, tmp_path, capsys):
     assert "first_rows" in capsys.readouterr().out
     latex = (out / "benchmark_dev.tex").read_text()
     assert r"first\_rows &" in latex and r"log\_loss &" in latex
+    assert mine.accuracy < table.accuracy[0], "so its row must say that it lost its one set"
+    behind = f"{table.accuracy[0] - mine.accuracy:.1f}"
+    assert f"& $-${behind} points & 0 & 0 & 1 &" in next(row for row in latex.splitlines() if "first" in row)
+    assert "lead & wins & ties & losses" in latex and latex.isascii()
     assert (out / "benchmark_dev.png").read_bytes().startswith(b"\x89PNG")
 
 
