@@ -4,6 +4,11 @@
 """
 
 import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,12 +17,54 @@ import pytest
 
 from afa_lib import load_dataset
 from afa_lib.c45.tree import CodedTable, fit_tree
-from afa_lib.c45.weka import run_j48, table_arff, why_unavailable
 from afa_lib.datasets.encoding import Schema, encode_labels
 
 SETS = ["vote", "lymph", "audiology", "car", "iris", "glass2", "heart", "breast"]
 SHARES = [0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1.0]
 RECORDED = Path(__file__).with_name("weka_answers.json")
+
+
+def weka_jar() -> Path | None:
+    places = [*os.environ.get("CLASSPATH", "").split(os.pathsep), "/usr/share/java/weka.jar"]
+    return next((Path(p) for p in places if Path(p).name.startswith("weka") and Path(p).is_file()), None)
+
+
+def why_unavailable() -> str:
+    """What is missing for a comparison with Weka; empty if nothing is."""
+    if weka_jar() is None:
+        return "Weka is not installed (apt-get install weka, or put weka.jar on CLASSPATH)"
+    if not (shutil.which("java") and shutil.which("javac")):
+        return "driving Weka needs a Java development kit (apt-get install default-jdk-headless)"
+    return ""
+
+
+def table_arff(table: CodedTable) -> str:
+    labels = np.where(table.labels < 0, np.nan, table.labels)
+    return _arff(np.column_stack([table.codes, labels]), [*table.sizes, table.classes])
+
+
+def _arff(codes: np.ndarray, sizes: Sequence[int]) -> str:
+    kinds = [
+        "{" + ",".join(f"{value}.0" for value in range(size)) + "}" if size else "numeric" for size in sizes
+    ]
+    header = [f"@attribute a{j} {kind}" for j, kind in enumerate(kinds)]
+    rows = [",".join(map(repr, row)).replace("nan", "?") for row in codes.astype(float).tolist()]
+    return "\n".join(["@relation table", *header, "@data", *rows])
+
+
+def run_j48(texts: Sequence[str]) -> list[np.ndarray]:
+    """What J48Runner.java prints for each pair of ARFF texts, a training set and a test set."""
+    if reason := why_unavailable():
+        raise RuntimeError(reason)
+    with tempfile.TemporaryDirectory() as folder:
+        for k, text in enumerate(texts):
+            Path(folder, str(k)).write_text(text)
+        source = Path(__file__).with_name("J48Runner.java")
+        command = ["java", "-cp", str(weka_jar()), str(source), *map(str, range(len(texts)))]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"Weka failed: {done.stderr.strip()}")
+    return [np.array(line.split(), dtype=float) for line in done.stdout.splitlines()]
 
 
 @cache
@@ -49,7 +96,7 @@ def j48_probabilities(problems):
     texts = []
     for table, test in problems:
         texts += [table_arff(table), table_arff(table._replace(codes=test, labels=np.full(len(test), -1)))]
-    answers = run_j48("predict", texts)
+    answers = run_j48(texts)
     return [answer.reshape(len(test), -1) for answer, (_, test) in zip(answers, problems, strict=True)]
 
 
