@@ -1,4 +1,7 @@
-"""Compiling a kernel, and sparing a toy problem the wait for it."""
+"""Compiling a kernel, and sparing a toy problem the wait for it.
+
+With ``NUMBA_DISABLE_JIT=1`` every kernel runs as Python, where a debugger can follow it, to the same results.
+"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -8,8 +11,8 @@ from types import FunctionType
 from typing import Any
 
 import numba
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import is_jitted
+from numba.cpython.unsafe import numbers
+from numba.extending import is_jitted, overload
 
 PLAIN_MICROSECONDS = 3e6  # how long a kernel may run as Python, in all, before compiling it pays
 _spent: Counter[Any] = Counter()
@@ -29,6 +32,19 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return numba.njit(function, **{"nogil": True, **options, "cache": False})
 
 
+def trailing_zeros(bits: Any) -> Any:
+    """The position of the lowest set bit."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+@overload(trailing_zeros, inline="always")
+def _compiled_trailing_zeros(bits: Any) -> Callable[[Any], Any]:
+    def one_instruction(bits: Any) -> Any:
+        return numbers.trailing_zeros(bits)  # type: ignore[call-arg]
+
+    return one_instruction
+
+
 def sooner(compiled: Any, *, microseconds: float) -> Callable[..., Any]:
     """The kernel, or its source if that would answer before the kernel had been compiled.
 
@@ -46,9 +62,7 @@ def as_python(compiled: Any) -> Callable[..., Any]:
     source = compiled.py_func
     names = dict(source.__globals__)
     for name in set(source.__code__.co_names) & set(names):
-        if names[name] is trailing_zeros:
-            names[name] = lambda bits: (int(bits) & -int(bits)).bit_length() - 1
-        elif is_jitted(names[name]):
+        if is_jitted(names[name]):
             names[name] = as_python(names[name])
     return FunctionType(source.__code__, names, argdefs=source.__defaults__)
 

@@ -1,4 +1,7 @@
-"""Class probabilities: row by row for new cases, and column by column for the training set."""
+"""Class probabilities: row by row for new cases, and column by column for the training set.
+
+The four measures here are the compiled twins of melville/metrics.py, which says how to run your own.
+"""
 
 import math
 

@@ -9,9 +9,9 @@ Weights are brought up to date only when something reads them: ``used.levels`` f
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from afa_lib.c45.kernels.storage import NONE, TOLERANCE, Data, OutOfRoom, Work, inlined
+from afa_lib.jit import trailing_zeros
 
 MIN_SPLIT = 4.0
 ONE = np.uint64(1)
@@ -48,7 +48,7 @@ def gather(data: Data, work: Work, depth: int) -> None:
     for word in range(len(present)):
         bits = present[word] & known[word]
         while bits:
-            row = np.uint64(64 * word) + trailing_zeros(bits)  # type: ignore[call-arg]
+            row = np.uint64(64 * word) + trailing_zeros(bits)
             bits &= bits - ONE
             work.stack_rows[at] = row
             work.stack_weights[at] = work.weights[row]

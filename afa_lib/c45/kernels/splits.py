@@ -1,4 +1,8 @@
-"""Scoring the candidate splits of a node by gain and gain ratio, and choosing among them."""
+"""Scoring the candidate splits of a node by gain and gain ratio, and choosing among them.
+
+This is the only copy of these formulas, so an edit here is compiled and runs. The bound in ``score_numeric``
+assumes information gain.
+"""
 
 import math
 
