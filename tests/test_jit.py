@@ -97,3 +97,33 @@ def test_the_search_as_python_gives_the_compiled_bits(seed, monkeypatch):
 
     compiled, as_python = in_both_ways(monkeypatch, plan, work)
     assert compiled == as_python
+
+
+EVERY_KERNEL = """
+import numpy as np
+from afa_lib import *
+from afa_lib.companion import clinic
+from afa_lib.kapoor import conditional_entropy, lookahead_losses
+
+X, y = clinic.patients(30, 0)
+X = X.assign(size=np.arange(30.0) % 7 + 4 * (y == "flu"))
+X = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
+print(C45Classifier().fit(X, y).predict_proba(X).round(10).tolist())
+for policy in (*(SampledEU(alpha=3, metric=m) for m in ("accuracy", "log")), "recommended"):
+    print(FeatureAcquirer(policy, random_state=0).ask(X, y, n=2).round(10).to_dict())
+learner = BudgetedLearner(learning_budget=6, classifier_budget=2, random_state=0).fit(X, y)
+print(learner.purchases_.to_dict(), learner.classifier_.export_text())
+print(lookahead_losses(learner.posterior_, 3, loss=conditional_entropy).round(10).tolist())
+print(round(optimal_policy([2, 2], [0.6, 0.4], 2, 1).expected_error, 10))
+"""
+
+
+def test_everything_gives_the_same_without_the_compiler(monkeypatch, capsys):
+    for module in (tree, plan):
+        monkeypatch.setattr(module, "sooner", lambda function, microseconds: function)
+    exec(EVERY_KERNEL, {})
+    command, environment = [sys.executable, "-c", EVERY_KERNEL], os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    plain = subprocess.run(
+        command, env=environment | {"PYTHONUTF8": "1"}, capture_output=True, encoding="utf-8"
+    )
+    assert (plain.stdout, plain.stderr) == (capsys.readouterr().out, "")

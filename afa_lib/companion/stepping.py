@@ -14,7 +14,7 @@ from afa_lib.companion import clinic
 from afa_lib.companion.sketches import canvas, draw_beliefs
 from afa_lib.companion.style import label_of
 from afa_lib.companion.widgets import Panel, explore
-from afa_lib.kapoor import RSFL, SFL, BoundedActiveClassifier, Ledger, as_policy, conditional_entropy
+from afa_lib.kapoor import RSFL, SFL, BoundedActiveClassifier, Ledger, as_policy
 from afa_lib.kapoor.robins import BiasedRobin, RoundRobin
 
 BUDGET, CLASSIFIER_BUDGET = 40, 2
@@ -67,10 +67,13 @@ def next_purchase(policy: Any, ledger: Ledger) -> list[Any]:
         return [f"{news} {why}", pd.DataFrame(table, index=[f"{f}, {y}" for f, y in state.probes]).T]
     if isinstance(policy, BiasedRobin) and state.history:
         last = state.history[-1].feature
-        before, after = (conditional_entropy(beliefs, last) for beliefs in (state.previous, state.posterior))
+        before, after = policy.last_change(state)
+        loss, unit = ("Eq. 9", " bits") if policy.loss is None else ("the loss", "")
         fell = "but it can afford no more" if after < before - 1e-12 else "which is no lower"
         why = "so it stays" if probe.feature == last else f"{fell}, so it moves on"
-        return [f"{news} The last result took Eq. 9 for {last} from {before:.4f} to {after:.4f} bits, {why}."]
+        return [
+            f"{news} The last result took {loss} for {last} from {before:.4f} to {after:.4f}{unit}, {why}."
+        ]
     in_turn = isinstance(policy, RoundRobin | BiasedRobin)
     return [f"{news} That is the next test in turn that it can afford." if in_turn else news]
 

@@ -1,45 +1,34 @@
-"""The budgeted learner of Section 2, on a table that hides its cells or step by step with a person."""
+"""The budgeted learner of Section 2, on a table that hides its cells or step by step with a person.
+
+bought.py reads the values that it buys, and saved_learner.py saves it.
+"""
 
 import copy
-import dataclasses
-import json
-import os
-from collections.abc import Hashable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, marked_cells
 from afa_lib.datasets.habits import habits_of
-from afa_lib.datasets.prices import checked_budget
-from afa_lib.datasets.times import time_kind
-from afa_lib.kapoor import storage
+from afa_lib.kapoor.bought import NOTHING, Bought
 from afa_lib.kapoor.bounded_classifier import BoundedActiveClassifier, describe_inputs
-from afa_lib.kapoor.domains import UNKNOWN, as_number, column_domains, cuts_are_due, learned_domain
+from afa_lib.kapoor.domains import column_domains, learned_domain
 from afa_lib.kapoor.ledger import Ledger, Purchase
-from afa_lib.kapoor.policies import as_policy, horizon_of, is_named, model_for
+from afa_lib.kapoor.policies import as_policy, horizon_of, model_for
 from afa_lib.kapoor.posterior import Posterior, Probe
-from afa_lib.names import EARLIER_MEANINGS, PROBE_POLICIES, afresh, found_at
-from afa_lib.writing import write_whole
+from afa_lib.kapoor.saved_learner import SaveableLearner
+from afa_lib.names import PROBE_POLICIES, afresh
+from afa_lib.nested import PolicyEstimator
 
 
 def _known(X: pd.DataFrame) -> np.ndarray:
     return X.notna().to_numpy() & ~marked_cells(X)
-
-
-def _goes_on_from(study: str, saved: bytes) -> bool:
-    """Whether ``study`` has all the purchases of the ``saved`` one."""
-    try:
-        earlier = json.loads(saved)["purchases"] if saved else []
-        return json.loads(study)["purchases"][: len(earlier)] == earlier
-    except (ValueError, LookupError, TypeError):
-        return False
 
 
 class _Shelf(NamedTuple):
@@ -51,7 +40,7 @@ class _Shelf(NamedTuple):
     unknown: np.ndarray  # how many cells of each [feature, class] the table lacks
 
 
-class BudgetedLearner(ClassifierMixin, BaseEstimator):
+class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
     """Buys training values within ``learning_budget``, to build the best ``BoundedActiveClassifier``.
 
     ``fit`` buys from a table. ``start``, ``ask`` and ``tell`` buy from the world. Either way it knows only
@@ -60,6 +49,7 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     policy : a name, a configured policy such as ``RSFL(k=12)``, or a function of the ``ProbeState``.
+        ``fit`` and ``start`` begin from a copy of it. Its settings are parameters, as in ``policy__depth``.
     learning_budget, classifier_budget : b_L in all, and b_C for each case.
     costs : each feature's price, by name or in order. None makes them all 1. Free values are taken first.
     domains : {feature: a list of values or of cuts, {"values": [...]}, {"cuts": [...]}, "numeric" or
@@ -70,6 +60,8 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
 
     Reference: Kapoor & Greiner 2005, section 2. Example: ``BudgetedLearner("rsfl").fit(X, y).classifier_``
     """
+
+    _named_policies = PROBE_POLICIES
 
     def __init__(
         self,
@@ -117,9 +109,10 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
 
         The runs are one run until a budget's end comes within the policy's sight. There it forks off.
         """
-        trunk = copy.copy(self).set_params(policy=afresh(self.policy), learning_budget=budgets[-1])
+        trunk = copy.copy(self)
+        trunk.learning_budget = budgets[-1]
         shelf, ledger, learners = trunk._lay_out(X, y), trunk.ledger_, []
-        sight = max(horizon_of(as_policy(trunk.policy), ledger.state()), ledger.prices.max())
+        sight = max(horizon_of(trunk._policy, ledger.state()), ledger.prices.max())
         for budget in budgets:
             while budget - ledger.spent > sight and trunk._buy_from(shelf):
                 pass
@@ -159,10 +152,8 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
 
     def _fork(self, budget: float) -> Self:
         twin = copy.copy(self)
-        twin.policy, twin.learning_budget = afresh(self.policy), budget
-        twin.ledger_, twin._built = self.ledger_.fork(budget), {}
-        twin._kinds, twin._log = dict(self._kinds), list(self._log)
-        twin._by_feature = {feature: list(bought) for feature, bought in self._by_feature.items()}
+        twin._policy, twin.learning_budget = afresh(self._policy), budget
+        twin.ledger_, twin._bought, twin._built = self.ledger_.fork(budget), self._bought.copy(), {}
         return twin
 
     def start(self, y: Any, X: Any = None) -> Self:
@@ -189,7 +180,8 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
     def _open(
         self, X: pd.DataFrame | None, classes: list[Any], counts: np.ndarray, spans: bool = False
     ) -> None:
-        model = model_for(as_policy(self.policy), self.model)
+        policy = afresh(as_policy(self.policy))
+        model = model_for(policy, self.model)
         declared = column_domains(X, self.domains)
         if not declared:
             raise ValueError("the features are not known: give domains, or a table X")
@@ -213,61 +205,26 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
         )
         # Built now, so that a classifier too large to search is refused before any money is spent.
         self._classifier_for(ledger, ledger.posterior)
-        self.ledger_, self._kinds, self._model = ledger, kinds, model
+        self.ledger_, self._policy, self._model = ledger, policy, model
+        self._bought = Bought(kinds, model.numeric_kind)
         self._built: dict[str, Any] = {}
-        self._log: list[tuple[Any, Purchase]] = []
-        self._by_feature: dict[Hashable, list[Purchase]] = {feature: [] for feature in domains}
         self._pending: Probe | None = None
-
-    def _relearn(self, posterior: Posterior, feature: Hashable, news: list[Purchase]) -> Posterior:
-        """The posterior with all of this feature's values counted afresh, in the domain that they suggest."""
-        bought, kind = self._by_feature[feature] + news, self._kinds.get(feature)
-        labels = [posterior.class_index[purchase.label] for purchase in bought]
-        kind = self._model.numeric_kind if kind == "numeric" else kind
-        return posterior.relearned(feature, kind, [purchase.value for purchase in bought], labels)
-
-    def _note(self, row: Any, purchase: Purchase) -> None:
-        self._log.append((row, purchase))
-        self._by_feature[purchase.feature].append(purchase)
 
     def _take_column(self, column: pd.Series, labels: np.ndarray) -> np.ndarray:
         """Learn from all of a column's known cells at no charge, and say how many each class had."""
         ledger, usable = self.ledger_, _known(column.to_frame())[:, 0] & (labels >= 0)
         classes, cells = ledger.posterior.classes, zip(labels[usable], column[usable].tolist(), strict=True)
         news = [Purchase(column.name, classes[y], value, 0.0) for y, value in cells]
-        ledger.posterior = ledger.previous = self._relearn(ledger.posterior, column.name, news)
+        ledger.posterior = ledger.previous = self._bought.recounted(ledger.posterior, column.name, news)
         for row, purchase in zip(column.index[usable].tolist(), news, strict=True):
-            self._note(row, purchase)
+            self._bought.note(row, purchase)
         return np.bincount(labels[usable], minlength=len(classes))
 
     def _buy(self, probe: Probe, value: Any, row: Any) -> None:
-        value = value.item() if isinstance(value, np.number | np.bool_) and not time_kind(value) else value
-        feature, posterior = probe.feature, self.ledger_.posterior
-        domain, kind = posterior.domains[feature], self._kinds.get(feature)
-        # A wholly blank column looks numeric, so its first value decides.
-        if self._is_untyped(feature) and not isinstance(value, int | float):
-            if (habits := domain.habits.begun_by(value)) is None:
-                kind = self._kinds[feature] = "nominal"
-            else:
-                domain = domain.read_by(habits)
-                counts = posterior.parameters(posterior.position(feature))
-                posterior = posterior.with_domain(feature, domain, counts)
-        if kind == "numeric" and not isinstance(value, int | float):
-            value = as_number(value, feature, domain.habits)
-        purchase, count = (
-            Purchase(*probe, value, self.ledger_.costs[feature]),
-            len(self._by_feature[feature]) + 1,
-        )
-        is_new = kind == "nominal" and (domain.cuts is not None or value not in domain.values)
-        is_due = is_new or (kind == "numeric" and cuts_are_due(count))
-        self.ledger_.record(
-            probe, value, posterior=self._relearn(posterior, feature, [purchase]) if is_due else None
-        )
-        self._note(row, purchase)
+        value, recounted = self._bought.read(value, probe, self.ledger_.posterior)
+        self.ledger_.record(probe, value, posterior=recounted)
+        self._bought.note(row, Purchase(*probe, value, self.ledger_.costs[probe.feature]))
         self._pending = None
-
-    def _is_untyped(self, feature: Hashable) -> bool:
-        return self._kinds.get(feature) == "numeric" and not self._by_feature[feature]
 
     def ask(self) -> Probe | None:
         """The (feature, class) to measure next, on a row where it is not yet known. None when it is done.
@@ -277,7 +234,7 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("call start(y) first, with the rows' labels or {class: number of rows}")
         if self._pending is None:
-            self._pending = self.ledger_.choose(as_policy(self.policy))
+            self._pending = self.ledger_.choose(self._policy)
         return self._pending
 
     def tell(self, value: Any, *, row: Any = None) -> Self:
@@ -288,16 +245,8 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
         probe = getattr(self, "_pending", None)
         if probe is None:
             raise ValueError("nothing has been asked: call ask() before tell(value)")
-        domain = self.ledger_.posterior.domains[probe.feature]
-        if self._is_untyped(probe.feature):
-            is_nothing = (
-                domain.habits.may_be_blank(value) and str(value) != "-"
-            )  # which may be a negative test
-        elif not (is_nothing := (code := domain.code(value, probe.feature)) == UNKNOWN):
-            value = (
-                domain.values[code] if domain.cuts is None and code >= 0 else value
-            )  # in its usual spelling
-        if is_nothing:
+        value = self._bought.as_told(value, probe.feature, self.ledger_.posterior.domains[probe.feature])
+        if value is NOTHING:
             self.ledger_.skip(probe)
             self._pending = None
         else:
@@ -310,10 +259,7 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if self._built.get("from") is not (posterior := self.ledger_.posterior):
             self._built.clear()
-            for feature, kind in self._kinds.items():
-                if kind == "numeric" and not cuts_are_due(len(self._by_feature[feature])):
-                    posterior = self._relearn(posterior, feature, [])
-            self._built.update({"from": self.ledger_.posterior, "posterior": posterior})
+            self._built.update({"from": posterior, "posterior": self._bought.with_latest_cuts(posterior)})
         return self._built["posterior"]
 
     @property
@@ -330,7 +276,7 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
     def purchases_(self) -> pd.DataFrame:
         """Every value taken, in order: row, feature, label, value, cost."""
         check_is_fitted(self)
-        rows = [(row, *purchase) for row, purchase in self._log]
+        rows = [(row, *purchase) for row, purchase in self._bought.log]
         frame = pd.DataFrame(rows, columns=["row", *Purchase._fields], dtype=object)
         return frame.infer_objects().astype({"cost": float})
 
@@ -364,87 +310,3 @@ class BudgetedLearner(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         cases = self._cases(X)
         return self.classifier_.predict_proba(cases)
-
-    def to_json(self) -> str:
-        """Everything needed to go on exactly where it stopped, but for a policy of the user's own."""
-        check_is_fitted(self)
-        ledger, policy = self.ledger_, as_policy(self.policy)
-        content = {
-            "policy": {"name": policy.name, **dataclasses.asdict(policy)} if is_named(policy) else None,  # type: ignore
-            "learning_budget": storage.amount_to_json(ledger.budget),
-            "classifier_budget": storage.amount_to_json(ledger.classifier_budget),
-            "lookahead": self.lookahead,
-            "model": self._model.name,
-            "loss_matrix": ledger.loss_matrix,
-            "shared_costs": [{"features": f, "amount": a} for f, a in (self.shared_costs or {}).items()],
-            **storage.model_to_json(ledger.posterior, ledger.prices),
-            "previous": storage.model_to_json(ledger.previous, ledger.prices),
-            "learned_domains": list(self._kinds.items()),
-            "rows_left": ledger.rows.astype(int),
-            "purchases": [{"row": row, **purchase._asdict()} for row, purchase in self._log],
-            "pending": self._pending,
-            "random_numbers": ledger.rng.bit_generator.state,
-        }
-        return storage.dumps("learner", content)
-
-    @classmethod
-    def from_json(cls, text: str | bytes, *, policy: Any = None) -> Self:
-        """Resume. ``policy`` replaces the saved one, and is needed if that was the user's own."""
-        with storage.loads("learner", text) as saved:
-            if policy is None:
-                if saved["policy"] is None:
-                    raise ValueError("this learner was saved with a policy of your own: pass it as policy=")
-                name = saved["policy"].pop("name")
-                name = name if "model" in saved else EARLIER_MEANINGS.get(name, name)
-                policy = found_at(PROBE_POLICIES[name])(**saved["policy"])
-            posterior, costs = storage.model_from_json(saved)
-            kinds = dict(storage.name_from_json(saved["learned_domains"]))
-            shared = {storage.name_from_json(g["features"]): g["amount"] for g in saved["shared_costs"]}
-            learner = cls(
-                policy,
-                learning_budget=storage.amount_from_json(saved["learning_budget"]),
-                classifier_budget=storage.amount_from_json(saved["classifier_budget"]),
-                costs=costs,
-                domains={f: kinds.get(f) or storage.domain_to_json(d) for f, d in posterior.domains.items()},
-                loss_matrix=saved["loss_matrix"],
-                shared_costs=shared or None,
-                lookahead=saved["lookahead"],
-                model=saved.get("model", "dirichlet"),
-            ).start(dict.fromkeys(posterior.classes, 1))
-            learner._resume(saved, posterior)
-        return learner
-
-    def _resume(self, saved: dict[str, Any], posterior: Posterior) -> None:
-        ledger = self.ledger_
-        for entry in saved["purchases"]:
-            row, *parts = (storage.name_from_json(entry[key]) for key in ("row", *Purchase._fields))
-            posterior.positions((purchase := Purchase(*parts))[:2])
-            checked_budget(purchase.cost, "this saved learner is damaged: a purchase's cost")
-            self._note(row, purchase)
-        ledger.posterior, ledger.previous = posterior, storage.model_from_json(saved["previous"])[0]
-        ledger.history = tuple(purchase for _, purchase in self._log if purchase.cost)
-        for paid in ledger.history:
-            ledger.spent += paid.cost
-        ledger.rng.bit_generator.state = saved["random_numbers"]
-        rows = np.array(saved["rows_left"], dtype=float)
-        if rows.shape != ledger.rows.shape or not (rows >= 0).all():
-            raise ValueError(
-                "this saved learner is damaged: rows_left needs a count for each feature and class"
-            )
-        ledger.restock(rows)
-        pending = saved["pending"] and Probe(*storage.name_from_json(saved["pending"]))
-        # A budget that was lowered by hand may no longer pay for it.
-        self._pending = pending if pending and ledger.offered[posterior.positions(pending)] else None
-
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write ``to_json()``. Without ``overwrite``, it replaces only an earlier state of this study."""
-        path, text = Path(path), self.to_json()
-        if not overwrite and path.is_file() and not _goes_on_from(text, path.read_bytes()):
-            raise FileExistsError(
-                f"{path} holds work that this study lacks; load it, use another name, or pass overwrite=True"
-            )
-        write_whole(path, text.encode())
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str], *, policy: Any = None) -> Self:
-        return cls.from_json(Path(path).read_bytes(), policy=policy)

@@ -1,4 +1,4 @@
-"""Eq. 6, compiled: every outcome of a run of purchases, with its Dirichlet-multinomial probability.
+"""Eq. 6 for Eqs. 9 and 10, compiled. Read ``enumerated`` in lookahead.py first: this is its fast twin.
 
 Both an outcome's probability (a product) and the probed feature's loss (a sum) split into one term for
 each value, so the terms are tabulated once and an outcome costs a few operations.
@@ -44,6 +44,17 @@ def _expected_drop(weight: np.ndarray, term: np.ndarray, size: int, draws: int, 
 
 
 @kernel
+def _bits(joint: np.ndarray, y: int, own: float) -> float:
+    """One value's term of Eq. 9, from P(class, value), with ``own`` in the place of class y's."""
+    total, bits = 0.0, 0.0
+    for label in range(len(joint)):
+        p = own if label == y else joint[label]
+        if p > 0:
+            total, bits = total + p, bits - p * math.log2(p)
+    return bits + total * math.log2(total)
+
+
+@kernel
 def expected_losses(
     alpha: np.ndarray,
     starts: np.ndarray,
@@ -52,10 +63,12 @@ def expected_losses(
     penalties: np.ndarray,
     purchases: np.ndarray,
     own_loss: bool,
+    entropy: bool,
 ) -> np.ndarray:
     """Eq. 6 for each (feature, class), after ``purchases[feature]`` purchases of it; NaN where that is 0.
 
-    ``alpha[class, starts[feature] + value]`` holds the Dirichlets' parameters.
+    ``alpha[class, starts[feature] + value]`` holds the Dirichlets' parameters. The loss is Eq. 9 if
+    ``entropy``, and otherwise Eq. 10.
     """
     features, (classes, slots) = len(sizes), alpha.shape
     # With one penalty for every mistake, only the two likeliest classes matter, which saves a loop.
@@ -64,6 +77,7 @@ def expected_losses(
         for y in range(classes):
             worst = max(worst, penalties[answer, y])
             uniform &= penalties[answer, y] == (0.0 if answer == y else penalties[0, classes - 1])
+    worst = math.log2(classes) if entropy else worst
     mass, joint = np.zeros((features, classes)), np.zeros((slots, classes))
     risks = np.zeros((slots, classes))  # of each answer, given the value
     best, second = np.zeros(slots, np.int64), np.zeros(slots, np.int64)
@@ -88,7 +102,7 @@ def expected_losses(
                     best[slot], second[slot] = answer, best[slot]
                 elif answer == 1 or (answer and risks[slot, answer] < risks[slot, second[slot]]):
                     second[slot] = answer
-            now[f] += risks[slot, best[slot]]
+            now[f] += _bits(joint[slot], 0, joint[slot, 0]) if entropy else risks[slot, best[slot]]
 
     # Eq. 10 takes the best feature, so the loss can never rise above the best of the others.
     leader, lowest, runner_up = -1, worst, worst
@@ -113,6 +127,10 @@ def expected_losses(
                 slot, weight[v, 0] = starts[f] + v, 1.0
                 for n in range(draws):
                     weight[v, n + 1] = weight[v, n] * (scale * (alpha[y, slot] + n) / (n + 1))
+                if entropy:
+                    for n in range(draws + 1):
+                        term[v, n] = _bits(joint[slot], y, prior[y] * (alpha[y, slot] + n) / (own + draws))
+                    continue
                 rival = second[slot] if best[slot] == y else best[slot]
                 for k in range(2 if uniform else classes):
                     answer = (rival if k else y) if uniform else k

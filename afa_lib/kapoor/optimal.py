@@ -236,5 +236,8 @@ class OptimalPolicy:
                 gaps[run] += (self.value(ledger.posterior) if worth is None else worth) - self.value(before)
         return gaps
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "OptimalPolicy":
+        return self  # every fit starts from a copy of its policy, and the solved states hold for any run
+
     def __repr__(self) -> str:
         return f"OptimalPolicy(expected_error={self.expected_error:.6g}, states={self.states:,})"

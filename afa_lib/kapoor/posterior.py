@@ -170,7 +170,7 @@ class Posterior:
             domain = (
                 learned_domain(kind, values, labels, hopeful=True).read_by(domain.habits) if kind else domain
             )
-            codes = np.array([domain.code(value, feature) for value in values], dtype=np.int64)
+            codes = domain.encode(pd.Series(values, name=feature, dtype=None if domain.cuts else object))
         for position in np.flatnonzero(codes < 0)[:1]:
             raise ValueError(f"{feature!r} has the value {values[position]!r}, which domains does not list")
         own = np.ones((len(self.classes), len(domain.values)))

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from afa_lib.kapoor import losses
 from afa_lib.kapoor.ledger import ProbeState
-from afa_lib.kapoor.losses import conditional_entropy
 from afa_lib.kapoor.posterior import Probe
 
 
@@ -36,23 +36,40 @@ class RoundRobin:
         return Probe(features[state.offered[:, y].argmax()], classes[y])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BiasedRobin:
-    """Section 3.3: stay with a feature while each purchase lowers its Eq. 9, then move to the next."""
+    """Section 3.3: stay with a feature while each purchase lowers its loss, then move to the next.
 
+    Each purchase is made on a row drawn at random.
+
+    loss : ``loss(posterior, feature)``, or ``loss(posterior)``. None is Eq. 9, ``conditional_entropy``.
+
+    Called with a state, it returns a probe. Example: ``BudgetedLearner(BiasedRobin(loss=depth1_loss))``
+    """
+
+    loss: losses.Loss | None = None
     name = "biased_robin"
+
+    def __post_init__(self) -> None:
+        losses.check_loss(self.loss)
 
     def horizon(self, state: ProbeState) -> float:
         return 0.0
 
+    def last_change(self, state: ProbeState) -> list[float]:
+        """The loss of the feature that was bought last, before that purchase and after it."""
+        last, both = state.history[-1].feature, (state.previous, state.posterior)
+        if self.loss is None:
+            return [losses.conditional_entropy(beliefs, last) for beliefs in both]
+        loss_of = losses.loss_after(self.loss, state.posterior, last, state.loss_matrix, own_loss=True)
+        return [loss_of(beliefs) for beliefs in both]
+
     def __call__(self, state: ProbeState) -> Probe:
         features, i = state.posterior.features, 0
         if state.history:
-            last = state.history[-1].feature
-            fell = (
-                conditional_entropy(state.posterior, last) < conditional_entropy(state.previous, last) - 1e-12
-            )
-            i = (state.posterior.position(last) + (not fell)) % len(features)
+            before, after = self.last_change(state)
+            fell = after < before - 1e-12
+            i = (state.posterior.position(state.history[-1].feature) + (not fell)) % len(features)
         while not state.offered[i].any():
             i = (i + 1) % len(features)
         return Probe(features[i], state.posterior.classes[_random_class(state, state.offered[i])])

@@ -1,16 +1,17 @@
 """Sections 3.4 and 3.5: Single Feature Lookahead (Eq. 6), Greedy, and Randomized SFL (Eq. 7).
 
-notebooks/kapoor/3c_heuristics builds them slowly. The sum in Eq. 6 is compiled, in lookahead_kernel.py.
+notebooks/kapoor/3c_heuristics builds them slowly. The sum in Eq. 6 is in lookahead.py.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 import numpy as np
 
 from afa_lib.datasets.prices import checked_budget, fits
 from afa_lib.kapoor.ledger import ProbeState
-from afa_lib.kapoor.lookahead import DEFAULT_PURCHASES, default_depth, purchases_within, run_kernel
+from afa_lib.kapoor.lookahead import DEFAULT_PURCHASES, default_depth, equation_6, purchases_within
+from afa_lib.kapoor.losses import Loss, check_loss
 from afa_lib.kapoor.posterior import Probe
 
 
@@ -20,17 +21,23 @@ class SFL:
 
     depth : d, in money. None is 25 purchases of the cheapest feature, or as many as can be enumerated.
     ties : "random", or "first" as in the paper's figures.
-    own_loss : score the probed feature's own loss instead of Eq. 10's minimum over all features.
+    loss : ``loss(posterior)``, or ``loss(posterior, feature)``, whose least over the features counts. None is
+        Eq. 10, ``depth1_loss``. That and ``conditional_entropy`` are compiled. Your own is called for every
+        outcome of every lookahead, so try it at a small depth first.
+    own_loss : score the probed feature's own loss instead of the least over all features.
 
-    Called with a state, it returns a probe. Example: ``BudgetedLearner(SFL(depth=10, ties="first"))``
+    Called with a state, it returns a probe. Reference: Kapoor & Greiner 2005, Eq. 6.
+    Example: ``BudgetedLearner(SFL(depth=10, loss=conditional_entropy))``
     """
 
     depth: float | None = None
     ties: str = "random"
+    loss: Loss | None = None
     own_loss: bool = False
     name = "sfl"
 
     def __post_init__(self) -> None:
+        check_loss(self.loss)
         if self.depth is not None:
             checked_budget(self.depth, "depth")
         if self.ties not in ("first", "random"):
@@ -46,12 +53,15 @@ class SFL:
         problem = tuple(posterior.sizes.tolist()), len(posterior.classes), tuple(state.costs.values())
         depth = default_depth(*problem) if self.depth is None else self.depth
         purchases = purchases_within(*problem, min(depth, state.remaining))
-        return run_kernel(posterior, purchases, state.loss_matrix, bool(self.own_loss))[state.offered]
+        return equation_6(posterior, purchases, self.loss, state.loss_matrix, bool(self.own_loss))[
+            state.offered
+        ]
 
     def ranking(self, state: ProbeState, scores: np.ndarray) -> np.ndarray:
         """The positions of the probes, best first."""
         # Scores that are equal on paper can differ in their last bits.
-        rounded = np.rint(scores * (1e11 / (state.loss_matrix.max() or 1)))
+        scale = state.loss_matrix.max() if self.loss is None else np.abs(scores).max()
+        rounded = np.rint(scores * (1e11 / (scale or 1)))
         if self.ties == "first":
             return rounded.argsort(kind="stable")
         return np.lexsort((state.rng.random(len(scores)), rounded))
@@ -62,9 +72,15 @@ class SFL:
 
 @dataclass(frozen=True, kw_only=True)
 class Greedy(SFL):
-    """Section 3.4: SFL that looks one purchase ahead."""
+    """Section 3.4: buy the pair whose next value is expected to leave the least loss.
 
-    depth: float | None = 0
+    It is ``SFL`` with a lookahead of one purchase, and has its ``ties``, ``loss`` and ``own_loss``. One value
+    seldom changes Eq. 10, so the rule for ties makes most of its choices.
+
+    Called with a state, it returns a probe. Example: ``BudgetedLearner(Greedy(loss=conditional_entropy))``
+    """
+
+    depth: float | None = field(default=0, init=False, repr=False)
     name = "greedy"
     fixed = ("depth",)  # a sweep over the depth must not turn it into SFL
 
@@ -75,6 +91,7 @@ class RSFL(SFL):
 
     k : None is the number of classes times the most tests that the classifier can afford, which is the
         paper's classes × b_C at unit costs.
+    depth, ties, loss, own_loss : as for ``SFL``.
 
     Called with a state, it returns a probe. Example: ``BudgetedLearner(RSFL(k=12))``
     """

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from afa_lib.datasets.encoding import as_frame, domain_of
 from afa_lib.datasets.habits import Habits, Spellings, habits_of
@@ -19,15 +18,17 @@ from afa_lib.melville.policies import random
 from afa_lib.melville.queries import Batch
 from afa_lib.melville.selection import Policy, select_batch
 from afa_lib.melville.table import Table
-from afa_lib.names import CELL_POLICIES, policy_from
+from afa_lib.names import CELL_POLICIES, afresh, policy_from
+from afa_lib.nested import PolicyEstimator
 
 PURCHASE_COLUMNS = ["batch", "row", "feature", "cost", "score", "tie_break", "value"]
 
 
-class FeatureAcquirer(BaseEstimator):
+class FeatureAcquirer(PolicyEstimator):
     """Chooses which unknown cells of a training set to buy.
 
     ``policy`` is a name, a configured policy such as ``SampledEU(alpha=5)``, or a function of a state.
+    ``acquire`` begins from a copy of it. Its settings are parameters, as in ``set_params(policy__alpha=3)``.
     ``learner`` is a scikit-learn classifier (C4.5 by default). ``costs`` has a price for each feature
     (by name or in order) or for each cell (shaped like ``X``); without it every cell costs 1.
 
@@ -35,6 +36,8 @@ class FeatureAcquirer(BaseEstimator):
 
         picks = FeatureAcquirer("sampled_eu", costs=prices).ask(X, y, n=10, budget=50)
     """
+
+    _named_policies = CELL_POLICIES
 
     def __init__(
         self,
@@ -88,7 +91,8 @@ class FeatureAcquirer(BaseEstimator):
         """
         checked_count(batch_size, "batch_size", least=1)
         wanted = math.inf if count is None else checked_count(count, "count")
-        policy, start = policy_from(self.policy, CELL_POLICIES), Table.of(X, y, self.costs, available)
+        policy = afresh(policy_from(self.policy, CELL_POLICIES))
+        start = Table.of(X, y, self.costs, available)
         self.X_, self.purchases_ = as_frame(X).copy(), pd.DataFrame(columns=PURCHASE_COLUMNS)
         bought: list[tuple[Any, ...]] = []
         habits = habits_of(self.X_)

@@ -3,7 +3,7 @@
 notebooks/melville/2a_expected_utility builds them slowly.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -61,33 +61,15 @@ def expected_utilities(
 
 def utilities(learner: Learner, rows: np.ndarray, features: np.ndarray, metric: str | Metric) -> np.ndarray:
     """Eq. 1 for cells of the learner's table, by position."""
-    metric_from(metric)
-    table = learner.table
-    numeric = table.schema.sizes == 0
-    if learner.is_c45 and (~np.isnan(table.codes[:, numeric])).sum() > MAX_NUMERIC_CELLS:
-        codes, sizes = as_nominal(table.codes, table.schema.sizes, QUANTILES)
-        schema = Schema(table.schema.columns, tuple(tuple(range(size)) for size in sizes))
-        table = replace(table, schema=schema, codes=codes)
-        learner = Learner(learner.classifier, table)
-
-    queries, values = hypotheticals(table, rows, features)
-    if (work := len(values) * int((~np.isnan(table.codes)).sum())) > MAX_WORK:
-        raise ValueError(
-            f"Eq. 1 for {len(rows):,} cells needs {len(values):,} refits; times the known cells that is "
-            f"{work:.1e}, over the limit of {MAX_WORK:.0e}. Use the policy recommended, or sampled_eu with "
-            "a smaller count."
-        )
-    changes = score_changes(learner, rows[queries], features[queries], values, metric)
-    gains = np.zeros(len(rows))
-    # Most changes are 0 whatever the value, and then no value model is needed.
-    moved = np.isin(queries, queries[np.abs(changes) > NOISE])
-    for feature in np.unique(features[queries[moved]]):
-        own = moved & (features[queries] == feature)
-        asked = np.unique(queries[own])
-        probabilities = value_probabilities(table, feature, rows[asked])
-        gains[asked] = (probabilities * changes[own].reshape(probabilities.shape)).sum(axis=1)
+    learner = _with_quartiles_if_large(learner)
+    table, gains = learner.table, np.zeros(len(rows))
+    queries, values = hypotheticals(table, rows, features)  # each query with each V_k
+    changes = score_changes(learner, rows[queries], features[queries], values, metric)  # Eq. 2's numerator
+    for feature, asked, own in _worth_weighing(queries, features, changes):
+        probabilities = value_probabilities(table, feature, rows[asked])  # P(F[i, j] = V_k)
+        gains[asked] = (probabilities * own.reshape(probabilities.shape)).sum(axis=1)  # Eq. 1's sum
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.abs(gains) > NOISE, gains / table.prices[rows, features], 0.0)
+        return np.where(np.abs(gains) > NOISE, gains / table.prices[rows, features], 0.0)  # Eq. 2's C[i, j]
 
 
 def possible_values(table: Table, feature: int) -> np.ndarray:
@@ -127,14 +109,19 @@ def value_probabilities(table: Table, feature: int, rows: np.ndarray) -> np.ndar
 def score_changes(
     learner: Learner, rows: np.ndarray, features: np.ndarray, values: np.ndarray, metric: str | Metric
 ) -> np.ndarray:
-    """A(F, F[i, j] = V_k) - A(F) for each hypothetical value: the numerator of Eq. 2."""
-    table = learner.table
+    """A(F, F[i, j] = V_k) - A(F) for each hypothetical value: the numerator of Eq. 2.
+
+    C4.5 with a named metric takes the compiled refit, which gives what the loop below would. To run the loop,
+    as you may have edited it, pass the metric as a function: ``SampledEU(metric=metrics.accuracy)``.
+    """
+    table, measure = learner.table, metric_from(metric)
+    _refuse_hours_of_work(table, len(values))
     if learner.is_c45 and isinstance(metric, str):
         return refit_changes(
             table.coded, rows, features, values, metric=metric, laplace=learner.classifier.laplace
         )
 
-    codes, labelled, measure = table.codes.copy(), table.labels >= 0, metric_from(metric)
+    codes, labelled = table.codes.copy(), table.labels >= 0
 
     def training_score() -> float:
         return measure(table.labels[labelled], learner.fit(codes)(codes[labelled]))
@@ -145,3 +132,33 @@ def score_changes(
         changes.append(training_score() - before)
         codes[row, feature] = np.nan
     return np.array(changes, dtype=float)
+
+
+# The rest is not in the paper. It keeps the work within reach.
+
+
+def _worth_weighing(
+    queries: np.ndarray, features: np.ndarray, changes: np.ndarray
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each feature, with its queries and their changes. Most change nothing, and need no value model."""
+    moved = np.isin(queries, queries[np.abs(changes) > NOISE])
+    for feature in np.unique(features[queries[moved]]):
+        own = moved & (features[queries] == feature)
+        yield feature, np.unique(queries[own]), changes[own]
+
+
+def _with_quartiles_if_large(learner: Learner) -> Learner:
+    table = learner.table
+    if not learner.is_c45 or (~np.isnan(table.codes[:, table.schema.sizes == 0])).sum() <= MAX_NUMERIC_CELLS:
+        return learner
+    codes, sizes = as_nominal(table.codes, table.schema.sizes, QUANTILES)
+    schema = Schema(table.schema.columns, tuple(tuple(range(size)) for size in sizes))
+    return Learner(learner.classifier, replace(table, schema=schema, codes=codes))
+
+
+def _refuse_hours_of_work(table: Table, refits: int) -> None:
+    if (work := refits * int((~np.isnan(table.codes)).sum())) > MAX_WORK:
+        raise ValueError(
+            f"Eq. 1 for these cells needs {refits:,} refits; times the known cells that is {work:.1e}, over "
+            f"the limit of {MAX_WORK:.0e}. Use the policy recommended, or sampled_eu with a smaller count."
+        )

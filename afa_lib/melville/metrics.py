@@ -1,4 +1,9 @@
-"""Choices for A in Eq. 2. Each takes the rows' class positions and probabilities; higher is better."""
+"""Choices for A in Eq. 2. Each takes the rows' class positions and probabilities; higher is better.
+
+With C4.5, a *name* such as ``metric="accuracy"`` runs a compiled twin, in c45/kernels/predict.py, which does
+not see an edit made here. To run your edit or your own measure, pass the *function*, as in
+``SampledEU(metric=accuracy)``. Every tree is then grown afresh, which is slower.
+"""
 
 from collections.abc import Callable
 
@@ -12,7 +17,7 @@ def _log2(probabilities: np.ndarray) -> np.ndarray:
 
 
 def accuracy(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    """One minus the 0/1 loss: the paper's choice."""
+    """One minus the 0/1 loss: the paper's choice. To run an edit, pass ``metric=accuracy``, unquoted."""
     return float(np.mean(probabilities.argmax(axis=1) == labels))
 
 

@@ -1,23 +1,50 @@
-"""Lines 3 to 5 of Algorithm 1: score the queries, and take the best that the budget allows."""
+"""Lines 3 to 5 of Algorithm 1: score the queries, and take the best that the budget allows.
+
+The first three functions are those lines. The rest is for what the paper does not meet: free cells, blank
+columns, a budget and ties.
+"""
 
 import math
-import warnings
-from collections import Counter
-from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from afa_lib.datasets.prices import fits
 from afa_lib.melville.learners import Learner
 from afa_lib.melville.queries import Batch, Purse, Queries
-from afa_lib.melville.state import CellState
-from afa_lib.melville.table import Table
+from afa_lib.melville.state import CellState, Policy, checked_scores
 
-Policy = Callable[[CellState], Any]
 FIRST_SAMPLE = 5  # cells of a wholly blank column that are bought before any score is believed
+
+
+def state_of(learner: Learner, queries: Queries, batch_size: int, random_state: Any) -> CellState:
+    """Line 3: what the policy is shown. Free cells are taken whatever it thinks, so are no candidates."""
+    if isinstance(random_state, Integral):
+        # Asking again after filling cells in must not replay the same sample.
+        random_state = [int(random_state), int(np.isnan(learner.table.codes).sum())]
+    paid = queries[queries.prices > 0]
+    return CellState(learner, paid.rows, paid.features, batch_size, np.random.default_rng(random_state))
+
+
+def score_queries(policy: Policy, state: CellState, queries: Queries) -> np.ndarray:
+    """Line 4: each query's score, or inf if it is free. The policy is not asked if those fill the batch."""
+    scores, paid = np.full(len(queries), np.inf), queries.prices > 0
+    if paid.any() and state.batch_size > (~paid).sum():
+        scores[paid] = checked_scores(policy, state)
+    return scores
+
+
+def best_queries(
+    scores: np.ndarray, state: CellState, queries: Queries, purse: Purse, sample_blank_columns: bool
+) -> Batch:
+    """Line 5: the b queries of highest score that the purse can pay for."""
+    shuffled = state.rng.permutation(len(queries))  # so that equal scores come in random order
+    order = shuffled[np.argsort(-_rounded(scores)[shuffled], kind="stable")]
+    order, scores = _exceptions_first(order, shuffled, scores, state, queries, sample_blank_columns)
+    taken = _within_budget(order, queries.prices, state.batch_size, purse.spent, purse.budget)
+    by_chance = _by_chance(taken, scores, queries.features) & (queries.prices[taken] > 0)
+    return Batch(queries.rows[taken], queries.features[taken], scores[taken], by_chance)
 
 
 def select_batch(
@@ -35,46 +62,26 @@ def select_batch(
     return best_queries(score_queries(policy, state, queries), state, queries, purse, sample_blank_columns)
 
 
-def state_of(learner: Learner, queries: Queries, batch_size: int, random_state: Any) -> CellState:
-    """What the policy is shown. Free cells are taken whatever it thinks, so they are no candidates."""
-    if isinstance(random_state, Integral):
-        # Asking again after filling cells in must not replay the same sample.
-        random_state = [int(random_state), int(np.isnan(learner.table.codes).sum())]
-    paid = queries[queries.prices > 0]
-    return CellState(learner, paid.rows, paid.features, batch_size, np.random.default_rng(random_state))
-
-
-def score_queries(policy: Policy, state: CellState, queries: Queries) -> np.ndarray:
-    """The policy's score for each query, and inf for a free one. It is not asked if those fill the batch."""
-    scores, paid = np.full(len(queries), np.inf), queries.prices > 0
-    if paid.any() and state.batch_size > (~paid).sum():
-        scores[paid] = _scores(policy, state)
-    return scores
-
-
-def best_queries(
-    scores: np.ndarray, state: CellState, queries: Queries, purse: Purse, sample_blank_columns: bool
-) -> Batch:
-    """A batch that the purse can pay for: free cells, then a sample of blank columns (NaN), then by score."""
-    features, paid = queries.features, queries.prices > 0
-    shuffled = state.rng.permutation(len(queries))  # so that equal scores come in random order
-    order = shuffled[np.argsort(-_rounded(scores)[shuffled], kind="stable")]
-
+def _exceptions_first(
+    order: np.ndarray,
+    shuffled: np.ndarray,
+    scores: np.ndarray,
+    state: CellState,
+    queries: Queries,
+    sample_blank_columns: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Free cells, then a few of each wholly blank column (scored NaN), then the rest of ``order``."""
+    table, paid = state.table, queries.prices > 0
     scores[np.flatnonzero(paid)[state.fillers]] = 0
-    turn = np.where(paid, FIRST_SAMPLE, -1)
-    if sample_blank_columns:
-        for sample in _first_samples(state.table, features, shuffled[paid[shuffled]]):
-            turn[sample], scores[sample] = np.arange(len(sample)), np.nan
-    order = order[np.argsort(turn[order], kind="stable")]
-    taken = _within_budget(order, queries.prices, state.batch_size, purse.spent, purse.budget)
-    by_chance = _by_chance(taken, scores, features) & paid[taken]
-    return Batch(queries.rows[taken], features[taken], scores[taken], by_chance)
-
-
-def _first_samples(table: Table, features: np.ndarray, queries: np.ndarray) -> list[np.ndarray]:
-    """For each wholly blank column, its first few of ``queries``."""
-    blank = np.flatnonzero(np.isnan(table.codes[table.labels >= 0]).all(axis=0))
-    return [queries[features[queries] == feature][:FIRST_SAMPLE] for feature in blank]
+    if paid.all() and not sample_blank_columns:
+        return order, scores
+    turn, shuffled = np.where(paid, FIRST_SAMPLE, -1), shuffled[paid[shuffled]]
+    for feature in np.flatnonzero(
+        np.isnan(table.codes[table.labels >= 0]).all(axis=0) & sample_blank_columns
+    ):
+        sample = shuffled[queries.features[shuffled] == feature][:FIRST_SAMPLE]
+        turn[sample], scores[sample] = np.arange(len(sample)), np.nan
+    return order[np.argsort(turn[order], kind="stable")], scores
 
 
 def _within_budget(
@@ -100,44 +107,10 @@ def _by_chance(taken: list[int], scores: np.ndarray, features: np.ndarray) -> np
     by_chance = ~(np.abs(ranks[taken]) > 0)
     left = np.isin(ranks, ranks[taken])
     left[taken] = False
-    for feature in np.unique(features[taken]):
-        by_chance |= (features[taken] == feature) & np.isin(ranks[taken], ranks[left & (features != feature)])
+    for rank in np.unique(ranks[left]):
+        rivals = np.unique(features[left & (ranks == rank)])
+        by_chance |= (ranks[taken] == rank) & ((features[taken] != rivals[0]) | (len(rivals) > 1))
     return by_chance
-
-
-def _scores(policy: Policy, state: CellState) -> np.ndarray:
-    answer, name = policy(state), getattr(policy, "__name__", policy)
-    if np.shape(answer) != state.rows.shape:
-        raise ValueError(
-            f"policy {name} must return one score for each of the {len(state.rows)} rows of "
-            f"state.candidates, but returned {type(answer).__name__} of shape {np.shape(answer)}"
-        )
-    if isinstance(answer, pd.Series):
-        answer = _in_order_of(state.candidates, answer, name)
-    try:
-        scores = np.asarray(answer, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"policy {name} must return numbers: {error}") from None
-    if np.isnan(scores).all():
-        warnings.warn(f"policy {name} scored every cell NaN, so the cells are bought at random", stacklevel=2)
-    return scores
-
-
-def _in_order_of(candidates: pd.DataFrame, scores: pd.Series, name: Any) -> pd.Series:
-    """Sorting or grouping reorders a Series, so its labels decide which cell each score is for."""
-    labels, named = scores.index.tolist(), [candidates["row"].tolist(), candidates["feature"].tolist()]
-    if labels in named:  # looked up by each candidate's row or feature
-        return scores
-    for given, own in [
-        (labels, list(zip(*named, strict=True))),
-        (scores.index.get_level_values(-1).tolist(), candidates.index.tolist()),
-    ]:
-        position = {label: at for at, label in enumerate(given)}
-        if position.keys() == set(own):
-            return scores.iloc[[position[label] for label in own]]
-    if Counter(labels) in map(Counter, named):
-        raise ValueError(f"policy {name} returned its scores in another order than that of state.candidates")
-    return scores
 
 
 def _rounded(scores: np.ndarray) -> np.ndarray:

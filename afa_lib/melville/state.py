@@ -1,5 +1,8 @@
-"""What a policy is shown."""
+"""What a policy is shown, and what it must answer."""
 
+import warnings
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -55,3 +58,42 @@ class CellState:
     def model(self) -> Any:
         """M, fitted on ``X`` and ``y``."""
         return self.learner.model(self.table.codes)
+
+
+Policy = Callable[[CellState], Any]
+
+
+def checked_scores(policy: Policy, state: CellState) -> np.ndarray:
+    """The policy's answer, as a number for each candidate in order."""
+    answer, name = policy(state), getattr(policy, "__name__", policy)
+    if np.shape(answer) != state.rows.shape:
+        raise ValueError(
+            f"policy {name} must return one score for each of the {len(state.rows)} rows of "
+            f"state.candidates, but returned {type(answer).__name__} of shape {np.shape(answer)}"
+        )
+    if isinstance(answer, pd.Series):
+        answer = _in_order_of(state.candidates, answer, name)
+    try:
+        scores = np.asarray(answer, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"policy {name} must return numbers: {error}") from None
+    if np.isnan(scores).all():
+        warnings.warn(f"policy {name} scored every cell NaN, so the cells are bought at random", stacklevel=2)
+    return scores
+
+
+def _in_order_of(candidates: pd.DataFrame, scores: pd.Series, name: Any) -> pd.Series:
+    """Sorting or grouping reorders a Series, so its labels decide which cell each score is for."""
+    labels, named = scores.index.tolist(), [candidates["row"].tolist(), candidates["feature"].tolist()]
+    if labels in named:  # looked up by each candidate's row or feature
+        return scores
+    for given, own in [
+        (labels, list(zip(*named, strict=True))),
+        (scores.index.get_level_values(-1).tolist(), candidates.index.tolist()),
+    ]:
+        position = {label: at for at, label in enumerate(given)}
+        if position.keys() == set(own):
+            return scores.iloc[[position[label] for label in own]]
+    if Counter(labels) in map(Counter, named):
+        raise ValueError(f"policy {name} returned its scores in another order than that of state.candidates")
+    return scores

@@ -1,10 +1,13 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from afa_lib import RSFL, BoundedActiveClassifier, BudgetedLearner
-from afa_lib.kapoor import TooLargeError
+from afa_lib.kapoor import SFL, BiasedRobin, Greedy, TooLargeError, conditional_entropy, depth1_loss
 
 POLICIES = ["round_robin", "biased_robin", "greedy", "sfl", "rsfl", "recommended"]
 
@@ -131,6 +134,51 @@ def test_grid_search_over_policies():
     X, y = table()
     search = GridSearchCV(learner("rsfl"), {"policy": ["round_robin", RSFL(k=2)]}, cv=2, error_score="raise")
     assert search.fit(X, y).best_score_ > 0.75
+
+
+def test_a_policys_settings_are_nested_parameters():
+    X, y = table()
+    original = learner(given := RSFL(k=2))
+    assert clone(original).set_params(policy__depth=1).policy == RSFL(k=2, depth=1) and given.depth is None
+    assert original.get_params()["policy__k"] == 2 and "policy__k" not in original.get_params(deep=False)
+    assert original.set_params(policy="sfl", policy__ties="first").policy == SFL(ties="first")
+    search = GridSearchCV(learner("rsfl"), {"policy__k": [1, 4]}, cv=2, error_score="raise").fit(X, y)
+    assert search.best_estimator_.policy == RSFL(k=search.best_params_["policy__k"])
+    for policy in ("greedy", least_known):
+        with pytest.raises(ValueError, match="no setting 'depth'"):
+            learner(policy).set_params(policy__depth=3)
+
+
+def test_every_fit_begins_from_the_policy_as_it_was_given():
+    class InTurn:
+        turn = 0
+
+        def __call__(self, state):
+            self.turn += 1
+            return state.probes[self.turn % len(state.probes)]
+
+    fitted = learner(policy := InTurn(), learning_budget=1)
+    assert fitted.fit(*table()).purchases_.equals(fitted.fit(*table()).purchases_) and policy.turn == 0
+
+
+def test_a_built_in_loss_is_saved_and_a_users_must_be_given_again():
+    def saved(policy):
+        return learner(policy, learning_budget=0.5).fit(*table()).to_json()
+
+    for policy in (
+        SFL(loss=conditional_entropy),
+        Greedy(loss=conditional_entropy),
+        BiasedRobin(loss=depth1_loss),
+    ):
+        assert BudgetedLearner.from_json(saved(policy)).policy == policy
+    text = saved(own := Greedy(loss=lambda posterior: posterior.flat.sum()))
+    with pytest.raises(ValueError, match="pass it as policy="):
+        BudgetedLearner.from_json(text)
+    assert BudgetedLearner.from_json(text, policy=own).to_json() == text
+    earlier = json.loads(text) | {
+        "policy": {"name": "greedy", "depth": 0, "ties": "first", "own_loss": False}
+    }
+    assert BudgetedLearner.from_json(json.dumps(earlier)).policy == Greedy(ties="first")
 
 
 def test_the_first_value_says_whether_a_blank_column_is_numeric():

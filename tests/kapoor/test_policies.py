@@ -17,7 +17,9 @@ from afa_lib.kapoor import (
     as_policy,
     conditional_entropy,
     depth1_loss,
+    lookahead,
     lookahead_losses,
+    losses,
 )
 
 POLICIES = ["round_robin", "biased_robin", "greedy", "sfl", "rsfl", "recommended"]
@@ -69,6 +71,76 @@ def test_the_lookahead_equals_plain_enumeration(seed, own_loss):
             chance = dirichlet_multinomial.pmf(np.bincount(values, minlength=len(alpha)), alpha, draws)
             expected += chance * depth1_loss(after, probe[0] if own_loss else None, loss_matrix=penalties)
         assert fast[probe] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("own_loss", [False, True])
+@pytest.mark.parametrize("loss", [conditional_entropy, depth1_loss])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_kernel_equals_plain_equation_6(seed, loss, own_loss, monkeypatch):
+    classes, purchases = 2 + seed % 2, np.array([25, 4, 2, seed])
+    penalties = np.random.default_rng(seed).uniform(1, 1 + seed // 2, (classes,) * 2) * (1 - np.eye(classes))
+    problem = some_posterior(seed, classes=classes), purchases, loss, penalties, own_loss
+    plain = lookahead.enumerated(*problem)
+    lookahead.equation_6(*problem)
+    monkeypatch.setattr(lookahead, "enumerated", None)  # so that only the kernel can answer
+    assert lookahead.equation_6(*problem) == pytest.approx(plain, abs=1e-12, nan_ok=True)
+
+
+def test_a_loss_may_score_one_feature_or_all_the_beliefs():
+    start = Posterior.uniform([2, 2], [0.5, 0.5]).updated((0, 0), 0, times=2)
+
+    def first_mean(posterior, feature):
+        return posterior.mean(feature)[0, 0]
+
+    def both_means(posterior):
+        return first_mean(posterior, 0) + first_mean(posterior, 1)
+
+    # A mean's expectation never moves. But feature 1's falls to 1/3 or rises to 2/3, both under 3/4.
+    assert lookahead_losses(start, 1, loss=both_means) == pytest.approx(np.full((2, 2), 5 / 4))
+    assert lookahead_losses(start, 1, loss=first_mean) == pytest.approx(np.full((2, 2), 1 / 2))
+    assert lookahead_losses(start, 1, loss=first_mean, own_loss=True)[:, 0] == pytest.approx([3 / 4, 1 / 2])
+
+
+@pytest.mark.parametrize("kind", [Greedy, SFL, RSFL, BiasedRobin])
+@pytest.mark.parametrize("loss", [conditional_entropy, depth1_loss])
+def test_a_copy_of_a_loss_buys_what_the_original_does(kind, loss):
+    def copied(posterior, feature, loss_matrix=None):
+        return loss(posterior, feature, **({"loss_matrix": loss_matrix} if loss is depth1_loss else {}))
+
+    def bought(policy):
+        ledger = Ledger(some_posterior(1, (2, 3, 2)), 6, 1, loss_matrix=[[0, 3], [1, 0]], seed=0)
+        return play(policy, ledger, lambda probe: probe.label)
+
+    assert bought(kind(loss=copied)) == bought(kind(loss=loss))
+    if loss is (conditional_entropy if kind is BiasedRobin else depth1_loss):
+        assert bought(kind()) == bought(kind(loss=loss))
+
+
+def test_biased_robin_follows_the_loss_that_it_is_given():
+    for sign, features in [(-1, [0, 0, 0, 0]), (1, [0, 1, 2, 3])]:
+        policy = BiasedRobin(loss=lambda posterior, sign=sign: sign * posterior.flat.sum())
+        assert [feature for feature, _ in play(policy, Ledger(some_posterior(0), 4, 1))] == features
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_an_edit_of_equation_10_is_what_runs(in_place, monkeypatch):
+    def edited(posterior, feature=None, *, loss_matrix=None):
+        return float(posterior.flat.sum())
+
+    state = Ledger(some_posterior(0), 5, 1).state()
+    Greedy().scores(state)
+    if in_place:
+        monkeypatch.setattr(depth1_loss, "__code__", edited.__code__)
+    else:
+        monkeypatch.setattr(losses, "depth1_loss", edited)
+    assert Greedy().scores(state) == pytest.approx(state.posterior.flat.sum() + 1)
+
+
+@pytest.mark.parametrize("kind", [Greedy, BiasedRobin])
+@pytest.mark.parametrize("answer", [None, np.nan, [0.5, 0.5]])
+def test_a_loss_that_gives_no_number_is_refused(kind, answer):
+    with pytest.raises(ValueError, match="one finite number"):
+        play(kind(loss=lambda posterior, feature: answer), Ledger(some_posterior(0), 3, 1))
 
 
 def test_the_longest_lookahead_does_not_overflow():
@@ -133,7 +205,9 @@ def test_a_policy_chooses_alike_under_any_budget_beyond_its_horizon(name):
     assert runs[0] == runs[1] and len(runs[0]) >= 15
 
 
-@pytest.mark.parametrize("options", [{"k": 0}, {"k": 1.5}, {"tau": 0}, {"depth": -1}, {"ties": "last"}])
+@pytest.mark.parametrize(
+    "options", [{"k": 0}, {"k": 1.5}, {"tau": 0}, {"depth": -1}, {"ties": "last"}, {"loss": "gini"}]
+)
 def test_bad_settings_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         RSFL(**options)

@@ -213,3 +213,21 @@ def test_a_pipeline_that_imputes_only_the_column_with_blanks_is_used_as_it_stand
     X = full.assign(marker=full.marker.mask(full.index < 2))
     acquirer = FeatureAcquirer(learner=learner).acquire(X, y, lambda *cell: full.at[cell], batch_size=1)
     assert acquirer.model_.predict_proba(full) == pytest.approx(learner.fit(full, y).predict_proba(full))
+
+
+def test_acquire_begins_from_the_policy_as_it_was_given():
+    class InTurn:
+        turn = 0
+
+        def __call__(self, state):
+            self.turn += 1
+            return (state.features == self.turn).astype(float)
+
+    acquirer = FeatureAcquirer(InTurn())
+    for _ in range(2):
+        bought = acquirer.acquire(X, Y, oracle, batch_size=1, count=2).purchases_
+        assert bought.feature.tolist() == X.columns[1:3].tolist()
+
+
+def test_a_named_policys_settings_are_nested_parameters():
+    assert FeatureAcquirer().set_params(policy__alpha=3).policy == SampledEU(alpha=3)
