@@ -7,9 +7,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 
 .PHONY: reproduce book course test lint lab kernels published constraints
 
-# Every table and figure. Further options of `afa reproduce` go in ARGS.
-reproduce: $(INSTALLED)
-	$(BIN)/afa reproduce --profile $(PROFILE) $(ARGS)
+# Every table and figure, and then `afa verify` of them. Further options of `afa reproduce` go in ARGS.
+# One baseline of the published results needs the extra `streed`.
+reproduce: $(INSTALLED)$(if $(filter paper,$(PROFILE)),-streed)
+	$(BIN)/afa reproduce --verify --profile $(PROFILE) $(ARGS)
 
 # The site, and then the slides and the PDF, in runs/book/.
 book: $(INSTALLED)-book

@@ -1,7 +1,9 @@
 """What every picture shares, the core's drawing of a classifier included."""
 
 import io
+from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#6E6E6E", "#882255"]
@@ -9,6 +11,11 @@ PALETTE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#6
 
 class Drawing(Figure):
     """A figure that a notebook shows once, whether or not pyplot has been loaded."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Save with TrueType fonts, since many journals refuse matplotlib's usual Type 3."""
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()

@@ -77,6 +77,7 @@ class Outputs:
     command: str
     inputs: Iterable[Path | None] = ()
     overwrite: bool = False
+    option: str = "-o"
 
     def check(self, path: Path, formats: Sequence[str]) -> None:
         """Refuse, before any work is done, a destination that cannot or must not be written."""
@@ -84,10 +85,10 @@ class Outputs:
         for source in (source.expanduser() for source in self.inputs if source):
             if path.exists() and source.exists() and path.samefile(source):
                 raise ValueError(
-                    f"{path} is one of the inputs, and is never overwritten; give -o another name"
+                    f"{path} is one of the inputs, and is never overwritten; give {self.option} another name"
                 )
         if path.is_dir():
-            raise ValueError(f"{path} is a folder; give -o the name of a file")
+            raise ValueError(f"{path} is a folder; give {self.option} the name of a file")
         if path.suffix.lower() not in formats:
             raise ValueError(
                 f"cannot write {path.suffix} files; give -o a name ending in {' or '.join(formats[:3])}"
@@ -99,7 +100,7 @@ class Outputs:
             if not (record.is_file() and self._line(content) in record.read_bytes()):
                 raise ValueError(
                     f"{path} is not as `afa {self.command}` left it, and may hold someone's work; "
-                    "give -o another name, or add --overwrite"
+                    f"give {self.option} another name, or add --overwrite"
                 )
 
     def write(self, files: Mapping[Path, bytes]) -> None:
@@ -108,9 +109,16 @@ class Outputs:
             self.check(path, [path.suffix.lower()])
         write_together(files)
         for path in filter(Path.is_file, files):
-            # Without the record, the next run only asks for --overwrite.
-            with suppress(OSError), path.with_name(RECORD).open("ab") as record:
-                record.write(self._line(files[path]))
+            self.remember(path, files[path])
+
+    def remember(self, path: Path, content: bytes) -> None:
+        """Record that the command wrote ``content`` there. If that fails, a rerun asks for --overwrite."""
+        with suppress(OSError), path.with_name(RECORD).open("ab") as record:
+            record.write(self._line(content))
+
+    def has_written(self, folder: Path) -> bool:
+        record = folder / RECORD
+        return record.is_file() and f" {self.command}\n".encode() in record.read_bytes()
 
     def _line(self, content: bytes) -> bytes:
         return f"{hashlib.sha256(content).hexdigest()} {self.command}\n".encode()

@@ -4,18 +4,21 @@ import os
 import shutil
 import sysconfig
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+import afa_lib
 from afa_lib.cli.benchmark import run_benchmark
 from afa_lib.cli.classifying import classify, train
 from afa_lib.cli.forecast import run_forecast
 from afa_lib.cli.options import parameter_values
 from afa_lib.cli.reference import reference
 from afa_lib.cli.suggest import suggest
+from afa_lib.resources import ROOT
 
 app = typer.Typer(
     help="Rerun two papers on learning when feature values cost money, or use their methods on your data.",
@@ -28,6 +31,22 @@ app = typer.Typer(
 
 _PROGRAMS = sysconfig.get_path("scripts")
 
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"afa {afa_lib.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Write DIR/figures and DIR/notebooks, and nowhere else.")
 ]
@@ -35,6 +54,7 @@ Only = Annotated[list[str] | None, typer.Option(metavar="NAME ...", help="Notebo
 Seed = Annotated[int | None, typer.Option(metavar="S", help="Seeds all that is random; 0 by default.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute every fold afresh, and keep none.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Worker processes; by default one a core.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs even if they were edited.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run folds on this Dask cluster.")]
 
 
@@ -48,6 +68,8 @@ def reproduce(
     scheduler: Scheduler = None,
     seed: Seed = None,
     no_cache: NoCache = False,
+    overwrite: Overwrite = False,
+    verify: Annotated[bool, typer.Option("--verify", help="End with `afa verify` of what was made.")] = False,
 ) -> None:
     """Run the notebooks, and make every table and figure."""
     from afa_lib.runner.batch import run_all
@@ -57,7 +79,27 @@ def reproduce(
         raise ValueError(f"unexpected {context.args[0]!r}: use --profile for a profile, --only for notebooks")
     settings = _settings(profile=profile, seed=seed, jobs=jobs, scheduler=scheduler, no_cache=no_cache)
     plans = plan_reproduction([*(only or []), *context.args], settings, out)
-    raise typer.Exit(run_all(plans, side_by_side=jobs != 1))
+    if status := run_all([replace(plan, overwrite=overwrite) for plan in plans], side_by_side=jobs != 1):
+        raise typer.Exit(status)
+    if verify:
+        from afa_lib.runner.verifying import verify_run
+
+        made = [output for plan in plans for output in plan.notebook.outputs]
+        checks = [check for folder in {plan.output for plan in plans} for check in verify_run(folder, made)]
+        raise typer.Exit(any(check.different for check in checks))
+
+
+@app.command("verify")
+def verify_folder(
+    directory: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="As in --out; by default the latest run.")
+    ] = None,
+) -> None:
+    """Compare a run with the published results. Exits with 1 if they differ, or nothing can be compared."""
+    from afa_lib.runner.verifying import latest_run, verify_run
+
+    checks = verify_run(directory.expanduser().resolve() if directory else latest_run())
+    raise typer.Exit(any(check.different for check in checks) or not any(check.values for check in checks))
 
 
 class _TakingPairs(TyperCommand):
@@ -91,6 +133,7 @@ def run(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     no_cache: NoCache = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Run one notebook, with parameters of your choice."""
     from afa_lib.runner.batch import run_all
@@ -98,12 +141,15 @@ def run(
 
     settings = _settings(jobs=jobs, scheduler=scheduler, no_cache=no_cache)
     if not over:
-        raise typer.Exit(run_all([plan_run(notebook, parameter_values(parameters), settings, out)]))
-    from afa_lib.runner.sweeping import join_tables, plan_sweep
+        plan = plan_run(notebook, parameter_values(parameters), settings, out)
+        raise typer.Exit(run_all([replace(plan, overwrite=overwrite)]))
+    from afa_lib.runner.sweeping import check_joined_tables, join_tables, plan_sweep
 
     if len(swept := parameter_values(over)) < len(over):
         raise ValueError("--over names a parameter twice; give its values together, as in --over alpha 2,5")
     plans = plan_sweep(notebook, swept, parameter_values(parameters), settings, out)
+    plans = [replace(plan, overwrite=overwrite) for plan in plans]
+    check_joined_tables(plans)
     if status := run_all(plans):
         raise typer.Exit(status)
     print(f"Joined {len(join_tables(plans, list(swept)))} tables in {out}")
@@ -177,11 +223,17 @@ app.command(cls=_TakingPairs)(reference)
 
 
 def _copy_notebooks(directory: Path, *, solutions: bool) -> None:
-    from afa_lib.runner.working_copy import copy_notebooks
+    from afa_lib.runner.working_copy import copy_notebooks, outdated
 
     copied, kept = copy_notebooks(directory, solutions=solutions)
     print(f"Copied {len(copied)} files to {directory}, and left {len(kept)} that were there as they are.")
     print("To get an original back, rename or delete your copy and run this command again.", flush=True)
+    if old := outdated(directory):
+        print(
+            f"{len(old)} notebooks there, such as {old[0].name}, are too old for this version.\n"
+            f'For what to do, see "Old working copies" in {ROOT / "CHANGELOG.md"}',
+            flush=True,
+        )
 
 
 def _settings(*, no_cache: bool, **options: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The three figures that the experiments share: learning curves, intervals, and where the money went."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullLocator
 from scipy import stats
 
@@ -18,6 +20,7 @@ from afa_lib.companion.style import label_of, styles_of
 from afa_lib.experiments.statistics import conditions_of, groups_of, of_metric, summarise
 
 _MARKERS_PER_CURVE = 10
+_NARROWEST_PANEL, _SMALL_PRINT_BELOW = 2.2, 5  # inches
 _BOTH_INTERVALS = "95% intervals: thick for these rows, thin for a new sample of the same size."
 
 
@@ -29,6 +32,7 @@ def plot_curves(
     titles: Mapping[Any, str] | None = None,
     columns: int | None = None,
     log_spend: bool = False,
+    figsize: tuple[float, float] | None = None,
 ) -> Figure:
     """Learning curves as a ``Figure``, with a panel for each set and condition and a curve for each policy.
 
@@ -37,9 +41,11 @@ def plot_curves(
     titles : the words to print for a set, a policy or a condition's value.
     columns : the panels in a row. By default a set's conditions stand side by side.
     log_spend : put the spend on a logarithmic scale, which spreads out the small budgets.
+    figsize : the width and height in inches, such as (3.3, 4) for one column of a paper.
 
-    A band is the mean's 95% interval with the folds taken for independent. It shows the noise of resampling
-    these rows, and is no test: compare two policies with :func:`paired_test`.
+    The means are over the folds that a panel's policies share. A band is the mean's 95% interval with the
+    folds taken for independent. It shows the noise of resampling these rows, and is no test: compare two
+    policies with :func:`paired_test`.
 
     Example: ``plot_curves(compare_budgeted(load_dataset("iris"), repeats=2)).savefig("iris.png")``
     """
@@ -52,9 +58,10 @@ def plot_curves(
     sets = list(summary["dataset"].unique())
     panels = sorted(groups_of(summary, ["dataset", *varied]), key=lambda p: sets.index(p[0]["dataset"]))
     across = math.ceil(len(panels) / len(sets)) if varied else len(sets)
-    columns = columns or (across if across <= 3 else 2 if across == 4 else 3)
+    widest = max(int(figsize[0] / _NARROWEST_PANEL), 1) if figsize else 3
+    columns = columns or min(2 if across == 4 else across, 3, widest)
     rows = math.ceil(len(panels) / columns)
-    size = ({1: 6.4, 2: 9.0}.get(columns, 11), 2.9 * rows + 0.9)
+    size = figsize or ({1: 6.4, 2: 9.0}.get(columns, 11), 2.9 * rows + 0.9)
     figure = Drawing(figsize=size, layout="constrained")
     styles, lines, first = styles_of(summary["policy"]), {}, dict[Any, Axes]()
     for place, (names, panel) in enumerate(panels, start=1):
@@ -67,14 +74,34 @@ def plot_curves(
             axes.set_xscale("log")
             axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
             axes.xaxis.set_major_formatter("{x:g}")
-    labels = [_title({"policy": policy}, titles) for policy in lines]
-    fitting = max(1, int(size[0] / (0.65 + 0.075 * max(map(len, labels)))))
-    legend_columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
-    legend = figure.legend(list(lines.values()), labels, loc="outside lower center", ncols=legend_columns)
-    if summary["sem"].gt(0).any():
-        legend.set_title("Bands are 95% intervals of the mean over the folds.")
-        legend.get_title().set_fontsize(8.5)
+    if size[0] < _SMALL_PRINT_BELOW:
+        for text in figure.findobj(Text):
+            text.set_fontsize(8)
+    labels = {_title({"policy": policy}, titles): line for policy, line in lines.items()}
+    _add_legend(figure, labels, _bands(summary))
     return figure
+
+
+def _bands(summary: pd.DataFrame) -> str:
+    if not summary["sem"].gt(0).any():
+        return ""
+    counts = summary["folds"].agg(["min", "max"]).unique() if "folds" in summary else ["the"]
+    return f"Bands are 95% intervals of the mean over {' to '.join(map(str, counts))} folds."
+
+
+def _add_legend(figure: Figure, lines: Mapping[str, Line2D], title: str) -> None:
+    """Below the panels, in as few rows as fit the figure's width."""
+    width = figure.get_figwidth()
+    size, letters = 8 if width < _SMALL_PRINT_BELOW else None, int(12 * width)
+    labels, title = [textwrap.fill(label, letters) for label in lines], textwrap.fill(title, letters + 12)
+    for rows in range(1, len(labels) + 1):
+        legend = figure.legend(
+            list(lines.values()), labels, loc="outside lower center", ncols=math.ceil(len(labels) / rows),
+            fontsize=size, title=title, title_fontsize=7 if size else 8.5, frameon=False,
+        )  # fmt: skip
+        if rows == len(labels) or legend.get_window_extent().width <= figure.bbox.width:
+            return
+        legend.remove()
 
 
 def plot_intervals(

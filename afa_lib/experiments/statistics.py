@@ -44,14 +44,34 @@ def groups_of(frame: pd.DataFrame, columns: list[str]) -> Iterator[tuple[dict[st
         yield dict(zip(columns, key, strict=True)), rows
 
 
+def on_shared_folds(results: pd.DataFrame) -> pd.DataFrame:
+    """Only the folds that all the policies of a set and condition have, so that their means can be compared.
+
+    A fold also goes from a single point, if a policy that has a curve there lacks it.
+    """
+    results = results[results["value"].notna()]
+    panel = ["dataset", "metric", *conditions_of(results)]
+
+    def policies_in(rows: pd.DataFrame, columns: list[str]) -> np.ndarray:
+        groups = rows.groupby(columns, sort=False, observed=True, dropna=False)
+        return groups["policy"].transform("nunique").to_numpy()
+
+    shared = results[policies_in(results, [*panel, *_FOLD]) == policies_in(results, panel)]
+    if len(shared[panel].drop_duplicates()) < len(results[panel].drop_duplicates()):
+        raise ValueError("no fold was run by every policy of a set: give them the same repeats and folds")
+    return shared[policies_in(shared, [*panel, "spend", *_FOLD]) == policies_in(shared, [*panel, "spend"])]
+
+
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
     """Each point of each curve: ``dataset, policy, spend, metric``, the conditions, and ``mean, sem, folds``.
 
-    ``sem`` takes the folds for independent, so it describes these rows and not a new sample. To compare two
-    policies, use :func:`paired_test`. Example: ``summarise(compare_budgeted(iris, repeats=2))``
+    The means are over the folds that a set's policies share. ``sem`` takes these for independent, so it
+    describes these rows and not a new sample. To compare two policies, use :func:`paired_test`.
+
+    Example: ``summarise(compare_budgeted(iris, repeats=2))``
     """
     names = ["dataset", "policy", "spend", "metric", *conditions_of(results)]
-    points = results.groupby(names, sort=False, observed=True, dropna=False)
+    points = on_shared_folds(results).groupby(names, sort=False, observed=True, dropna=False)
     return points["value"].agg(mean="mean", sem="sem", folds="count").reset_index()
 
 
@@ -66,7 +86,8 @@ def paired_test(
 ) -> pd.DataFrame:
     """For each set and condition, the paired t-test of ``policy - baseline`` over the folds' curve means.
 
-    Only the folds and spends that both reached are compared. ``metric`` defaults to the first in ``results``.
+    Only the folds and spends that both reached are compared, and curves whose spends interleave are refused.
+    ``metric`` defaults to the first in ``results``.
     ``between`` names another column whose two values are to be compared, such as a swept ``alpha``.
     ``each_spend`` tests every point of the curves apart.
 
@@ -78,6 +99,8 @@ def paired_test(
     chosen = of_metric(results, metric)
     apart = [name for name in ["dataset", "policy", *conditions_of(chosen)] if name != between]
     ours, theirs = (_rows_with(chosen, between, value) for value in (policy, baseline))
+    for _, both in groups_of(pd.concat([ours, theirs]), apart):
+        _check_spends(*(set(both["spend"][both[between] == value]) for value in (policy, baseline)))
     paired_on = [*apart, *_FOLD, "spend"]
     pairs = ours.merge(theirs[[*paired_on, "value"]], on=paired_on, suffixes=("", "_baseline"))
     if pairs.empty:
@@ -90,6 +113,22 @@ def paired_test(
     return pd.DataFrame(rows)
 
 
+def _check_spends(ours: set[float], theirs: set[float]) -> None:
+    """One curve may be shorter or finer. If each has points between the other's, few or none would pair."""
+    if (
+        ours
+        and theirs
+        and all(
+            any(min(other) < spend < max(other) for spend in one - other)
+            for one, other in [(ours, theirs), (theirs, ours)]
+        )
+    ):
+        raise ValueError(
+            f"the two curves were measured at different spends, {sorted(ours)} and {sorted(theirs)}; "
+            "run both with the same budgets or batches, or use cost_to_reach"
+        )
+
+
 def leads(results: pd.DataFrame, baseline: Any, *, between: str = "policy", **options: Any) -> pd.DataFrame:
     """:func:`paired_test` of every other policy against ``baseline``, in percentage points.
 
@@ -99,6 +138,8 @@ def leads(results: pd.DataFrame, baseline: Any, *, between: str = "policy", **op
     """
     chosen = of_metric(results, options.pop("metric", None))
     others = [value for value in chosen[between].unique() if value != baseline]
+    if not others:
+        raise ValueError(f"the results need another {between} to compare with {baseline!r}")
     tests = pd.concat(
         [paired_test(chosen, other, baseline, between=between, **options) for other in others],
         ignore_index=True,
@@ -131,21 +172,21 @@ def cost_to_reach(
 
     ``target`` is a value, a list of values, or either by set. By default it is a quarter, a half and three
     quarters of the way from the start to the end of ``baseline``'s curve (or of the first policy's). An
-    accuracy must rise to it, and any other metric fall to it. Curves are straight between their points.
+    accuracy must rise to it, and any other metric fall to it. Curves are straight between their points,
+    which may differ from policy to policy. Only the folds that the policies share are used.
 
     Returns ``dataset``, the conditions, and ``policy, target, cost, folds``; ``cost`` is NaN if the target is
     never reached. With a ``baseline``, ``saving`` is its cost less the policy's, where never counts as the
-    largest spend. The 95% interval from ``low`` to ``high`` resamples the folds, and is widened for their
-    overlap as in :func:`paired_test`; ``low_uncorrected`` and ``high_uncorrected`` are not.
+    largest spend; it is NaN if a curve that falls short of the target also ends before the other does. The
+    95% interval from ``low`` to ``high`` resamples the folds, and is widened for their overlap as in
+    :func:`paired_test`; ``low_uncorrected`` and ``high_uncorrected`` are not.
 
     Example: ``cost_to_reach(results, 0.9, baseline="random")``
     """
-    chosen, rows = of_metric(results, metric), []
+    chosen, rows = on_shared_folds(of_metric(results, metric)), []
     sign = _sign(chosen)
     for names, own in groups_of(chosen, ["dataset", *conditions_of(chosen)]):
-        curves = {
-            p: sign * c.pivot_table("value", _FOLD, "spend") for p, c in own.groupby("policy", sort=False)
-        }
+        curves = {policy: sign * _by_fold(curve) for policy, curve in own.groupby("policy", sort=False)}
         reference = curves[_rows_with(own, "policy", baseline or own["policy"].iloc[0])["policy"].iloc[0]]
         first, last = sign * reference.mean().iloc[[0, -1]]
         wanted = target[names["dataset"]] if isinstance(target, Mapping) else target
@@ -159,6 +200,12 @@ def cost_to_reach(
     return pd.DataFrame(rows)
 
 
+def _by_fold(curve: pd.DataFrame) -> pd.DataFrame:
+    """A row for each fold and a column for each spend that every fold got as far as."""
+    table = curve.pivot_table("value", _FOLD, "spend")
+    return table.T.interpolate("index", limit_area="inside").T.dropna(axis=1)
+
+
 def _first_reached(spends: Any, curves: np.ndarray, level: float) -> np.ndarray:
     spends, reached = np.asarray(spends, dtype=float), curves >= level - 1e-12
     after, each = reached.argmax(axis=1), np.arange(len(curves))
@@ -169,15 +216,18 @@ def _first_reached(spends: Any, curves: np.ndarray, level: float) -> np.ndarray:
 
 
 def _saving(curve: pd.DataFrame, reference: pd.DataFrame, level: float, overlap: float) -> dict[str, float]:
-    curve, reference = curve.align(reference, join="inner")
-    n, spends = len(curve), curve.columns
+    n, largest = len(curve), max(curve.columns[-1], reference.columns[-1])
+
+    def cost(one: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+        return _first_reached(one.columns, weights @ one.to_numpy(), level)
 
     def saved(weights: np.ndarray) -> np.ndarray:
-        theirs, ours = (_first_reached(spends, weights @ c.to_numpy(), level) for c in (reference, curve))
-        return np.nan_to_num(theirs, nan=spends[-1]) - np.nan_to_num(ours, nan=spends[-1])
+        theirs, ours = (np.nan_to_num(cost(one, weights), nan=largest) for one in (reference, curve))
+        return theirs - ours
 
     even = np.full((1, n), 1 / n)
-    saving = saved(even)[0]
+    unknown = any(one.columns[-1] < largest and np.isnan(cost(one, even)[0]) for one in (reference, curve))
+    saving = np.nan if unknown else saved(even)[0]
     resampled = saved(np.random.default_rng(0).multinomial(n, even[0], _RESAMPLES) / n)
     margin = stats.t.ppf(0.975, n - 1) * resampled.std() * np.sqrt(n / max(n - 1, 1))
     wide = margin * np.sqrt(1 + n * overlap)
@@ -186,6 +236,7 @@ def _saving(curve: pd.DataFrame, reference: pd.DataFrame, level: float, overlap:
 
 
 def _sign(results: pd.DataFrame) -> int:
+    """1 if more of the metric is better, and -1 if less is."""
     return 1 if results["metric"].iloc[0] == "accuracy" else -1
 
 
@@ -197,7 +248,9 @@ def of_metric(results: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:
 def _rows_with(results: pd.DataFrame, column: str, value: Any) -> pd.DataFrame:
     rows = results[results[column] == value]
     if rows.empty:
-        raise ValueError(f"the results have no {column} {value!r}, only {list(results[column].unique())}")
+        raise ValueError(
+            f"this needs the {column} {value!r}, but there is only {results[column].unique().tolist()}"
+        )
     return rows
 
 

@@ -31,6 +31,8 @@ _PAPERS_OWN = [
 
 def run_all(plans: list[NotebookJob], *, side_by_side: bool = False) -> int:
     """Run every plan, going on past a failure. Returns the exit status."""
+    for plan in plans:
+        plan.check_destinations()
     lanes = min(joblib.cpu_count(), _MOST_LANES) if side_by_side else 1
     plans = one_core_each(plans, lanes)
     executions = {id(plan): Execution(plan) for plan in plans}
@@ -120,7 +122,7 @@ class _Report:
         total, took = str(len(self.executions)), clock(execution.seconds or 0)
         self.say(f"[{self.done:>{len(total)}}/{total}] {execution.plan.notebook.name:<34} {took}  {outcome}")
         for name in (name for name in _PAPERS_OWN if name in execution.made):
-            picture = execution.plan.output / "figures" / f"{name}.png"
+            picture = execution.figures / f"{name}.png"
             self.say(f"    {picture if picture.exists() else picture.with_suffix('.csv')}")
         for note in execution.notes:
             self.say(f"    {note}")
@@ -144,8 +146,8 @@ class _Report:
             self.say(f"{len(failures)} of {self.done} failed; their earlier outputs are untouched.")
             print(*(f"afa: error: {failure}" for failure in failures), sep="\n", file=sys.stderr)
             return 1
-        made = ["figures"] if any(execution.made for execution in self.executions) else []
-        folders = [str(output / name) for output in self.outputs for name in [*made, "notebooks"]]
+        figures = dict.fromkeys(execution.figures for execution in self.executions if execution.made)
+        folders = map(str, [*figures, *(output / "notebooks" for output in self.outputs)])
         self.say(f"Done in {clock(time.monotonic() - self.started)}. See {' and '.join(folders)}")
         return 0
 

@@ -3,6 +3,7 @@
 Running this module, as `make published` does, records their parameters cells as the published ones.
 """
 
+import ast
 import json
 import re
 from dataclasses import dataclass
@@ -15,10 +16,6 @@ from afa_lib.writing import write_whole
 PUBLISHED_PARAMETERS = Path(__file__).with_name("published.json")
 CLOSING = "99_"  # starts the name of a notebook that reads the others' results
 _READING_ORDER = ["00_start_here", "melville", "kapoor", "beyond"]
-_SAVE = re.compile(
-    r"""\.save_(?:figure|table|folds)\(.*?["']((?:melville|kapoor|beyond)_\w+|(?:claims|benchmark)\w*)["']""",
-    re.S,
-)
 
 
 @dataclass(frozen=True)
@@ -63,9 +60,19 @@ def read_notebook(path: Path, name: str) -> Notebook:
         raise ValueError(f"{path} is not a Jupyter notebook") from None
     parameters = next((source for source, tags in code if "parameters" in tags), "")
     heading = re.search(r"^# (.+)", prose, re.M)
-    outputs = dict.fromkeys(output for source, _ in code for output in _SAVE.findall(source))
+    outputs = dict.fromkeys(output for source, _ in code for output in _saved_by(source))
     measures_time = any("timings=" in source for source, _ in code)
     return Notebook(name, path, heading[1] if heading else name, parameters, tuple(outputs), measures_time)
+
+
+def _saved_by(source: str) -> list[str]:
+    """The literal names that a cell gives to ``run.save_figure``, ``save_table`` and ``save_folds``."""
+    try:
+        nodes = ast.walk(ast.parse(source if ".save_" in source else ""))
+    except SyntaxError:  # such as a magic; the list is only for `afa list` and for refusing early
+        return []
+    calls = [n for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "attr", "").startswith("save_")]
+    return [str(name.value) for call in calls for name in call.args[1:2] if isinstance(name, ast.Constant)]
 
 
 def bundled_notebooks() -> list[Notebook]:

@@ -18,7 +18,6 @@ from nbclient.exceptions import DeadKernelError
 
 from afa_lib.resources import ROOT
 from afa_lib.runner import manifest
-from afa_lib.runner.catalogue import read_notebook
 from afa_lib.runner.jobs import NotebookJob
 from afa_lib.runner.places import HANDOVER_VARIABLE
 from afa_lib.runner.stored import stored_form, warnings_in
@@ -38,6 +37,7 @@ class Execution:
         self.started: float | None = None
         self.seconds: float | None = None
         self.made: list[str] = []
+        self.figures = plan.output / "figures"
         self.notes: list[str] = []
         self.failure = ""
         self._cell, self._cell_numbers = "", dict[str, int]()
@@ -99,17 +99,22 @@ class Execution:
             raise RuntimeError("it called sys.exit()")  # the one error that papermill takes for success
         self.notes = warnings_in(executed)
         stored = stored_form(executed, self._source, hiding=[handover, plan.output, ROOT])
-        name, made, figures = plan.notebook.name, handover / "figures", plan.output / "figures"
-        entries = manifest.read_manifest(made)
-        destination = plan.output / "notebooks" / f"{name}.ipynb"
-        if destination == plan.notebook.path and destination.read_bytes() != original:
+        name, made = plan.notebook.name, handover / "figures"
+        entries = {output: e | {"notebook": name} for output, e in manifest.read_manifest(made).items()}
+        plan.check_destinations()  # again, since someone may have saved a file during the run
+        if plan.publishes and plan.destination.read_bytes() != original:
             raise ValueError("it was edited while it ran, so nothing was stored; run it again")
-        altered = any(e["tweaked"] or (e["profile"], e["seed"]) != ("paper", 0) for e in entries.values())
-        if plan.publishes and (altered or read_notebook(destination, name).edited):
+        if plan.publishes and any(
+            e["tweaked"] or (e["profile"], e["seed"]) != ("paper", 0) for e in entries.values()
+        ):
             raise ValueError("it did not run with the published parameters, so nothing was stored")
-        files = {figures / file: (made / file).read_bytes() for e in entries.values() for file in e["files"]}
-        files[destination] = f"{nbformat.writes(stored)}\n".encode()
-        manifest.write_outputs(figures, entries, files, all_of=name if plan.publishes else None)
+        self.figures = (ROOT if plan.publishes else manifest.home_of(entries, name, plan.output)) / "figures"
+        files = {self.figures / f: (made / f).read_bytes() for e in entries.values() for f in e["files"]}
+        files[plan.destination] = f"{nbformat.writes(stored)}\n".encode()
+        all_of, overwrite = name if plan.publishes else None, plan.publishes or plan.overwrite
+        manifest.write_outputs(self.figures, entries, files, all_of=all_of, overwrite=overwrite)
+        if not plan.publishes:
+            plan.guard().remember(plan.destination, files[plan.destination])
         self.made = list(entries)
         self._wreck().unlink(missing_ok=True)
 

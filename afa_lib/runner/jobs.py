@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from afa_lib.resources import IN_CHECKOUT, NOTEBOOKS, ROOT
-from afa_lib.runner import places
+from afa_lib.runner import manifest, places
 from afa_lib.runner.catalogue import Notebook, bundled_notebooks, notebooks_named, read_notebook
 from afa_lib.runner.parameters import SHARED, checked_values
+from afa_lib.writing import Outputs
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,33 @@ class NotebookJob:
     profile: str
     output: Path
     directory: Path
+    overwrite: bool = False
 
     @property
     def publishes(self) -> bool:
         """Whether its results replace the checkout's figures and the notebook's stored outputs."""
         return self.output == ROOT
+
+    @property
+    def destination(self) -> Path:
+        """Where the executed notebook goes."""
+        return self.output / "notebooks" / f"{self.notebook.name}.ipynb"
+
+    def guard(self) -> Outputs:
+        """What keeps this job from replacing a notebook or a table that it did not write."""
+        return Outputs(f"run {self.notebook.name}", [self.notebook.path], self.overwrite, "--out")
+
+    def check_destinations(self) -> None:
+        """Refuse to replace someone's work. Publishing is meant to replace, and git keeps what was there."""
+        if self.publishes:
+            return
+        # runs/PROFILE holds no files but ours, so there only a recorded notebook can be seen to be edited.
+        guarded = not places.is_profiles_own(self.output) or self.guard().has_written(self.destination.parent)
+        if guarded and self.destination.exists():
+            self.guard().check(self.destination, [".ipynb"])
+        if not self.overwrite:
+            home = manifest.home_of(self.notebook.outputs, self.notebook.name, self.output)
+            manifest.check_untouched(home / "figures", self.notebook.outputs)
 
 
 def plan_reproduction(only: list[str], settings: dict[str, Any], out: Path | None) -> list[NotebookJob]:
@@ -41,13 +64,10 @@ def plan_reproduction(only: list[str], settings: dict[str, Any], out: Path | Non
 def plan_run(word: str, given: dict[str, Any], settings: dict[str, Any], out: Path | None) -> NotebookJob:
     """The one notebook that ``word`` names, or whose path it is."""
     path, directory = Path(word).expanduser().resolve(), Path.cwd()
-    if path.is_file() and path.is_relative_to(NOTEBOOKS):
-        notebook = read_notebook(path, _name_below(NOTEBOOKS, path))
-    elif path.is_file():
+    if path.is_file():
+        notebook = read_notebook(path, places.name_of(path))
         # A student's copy runs in its own folder, as it does in Jupyter, so paths given from here must hold.
-        directory, home = path.parent, places.workspace(path.parent)
-        in_working_copy = (home / "00_start_here.ipynb").is_file() and path.is_relative_to(home)
-        notebook = read_notebook(path, _name_below(home, path) if in_working_copy else path.stem)
+        directory = directory if path.is_relative_to(NOTEBOOKS) else path.parent
     else:
         found = notebooks_named(word, bundled_notebooks())
         if len(found) > 1:
@@ -95,10 +115,6 @@ def _check_datasets(values: dict[str, Any], notebook: Notebook) -> None:
 
         for name in (name for name in values["datasets"] if name not in usual):
             dataset_from(name, **about_the_file)
-
-
-def _name_below(folder: Path, path: Path) -> str:
-    return path.relative_to(folder).with_suffix("").as_posix()
 
 
 def _anchored(value: Any) -> Any:

@@ -3,15 +3,13 @@
 import gzip
 import hashlib
 import io
+import itertools
 import json
-import os
-import platform
 import re
 import shlex
 import sys
 import tempfile
-from collections.abc import Collection, Mapping
-from importlib.metadata import version
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,14 +17,14 @@ from filelock import FileLock
 
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner.catalogue import bundled_notebooks
-from afa_lib.runner.places import PROFILES
+from afa_lib.runner.places import PROFILES, is_profiles_own
+from afa_lib.runner.provenance import provenance
 from afa_lib.writing import inert, write_together
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MANIFEST = "manifest.json"
-_PACKAGES = "afa-lib joblib matplotlib numba numpy pandas scikit-learn scipy seaborn"
 
 
 class UnusableResult(ValueError):
@@ -34,7 +32,7 @@ class UnusableResult(ValueError):
 
 
 def read_manifest(folder: Path | str) -> dict[str, dict[str, Any]]:
-    """Each listed output's entry: notebook, profile, seed, tweaked, execution, timings, files, environment.
+    """Each listed output's entry, whose keys docs/running.md describes.
 
     A missing or damaged manifest lists nothing.
     """
@@ -45,15 +43,42 @@ def read_manifest(folder: Path | str) -> dict[str, dict[str, Any]]:
         return {}
 
 
+def home_of(names: Iterable[str], notebook: str, output: Path) -> Path:
+    """Where ``notebook`` keeps these outputs: in ``output``, unless one's name is another notebook's there.
+
+    In ``runs/PROFILE``, the published names are taken even before their own notebooks have run.
+    """
+    owners = read_manifest(output / "figures") | (read_manifest(PUBLISHED) if is_profiles_own(output) else {})
+    taken = any(owners[name].get("notebook") != notebook for name in names if name in owners)
+    return output / "copies" / notebook if taken else output
+
+
+def check_untouched(folder: Path, names: Iterable[str]) -> None:
+    """Refuse to replace a file of these outputs, unless it is as the manifest lists it."""
+    listed = read_manifest(folder)
+    for name, suffix in itertools.product(names, (".csv", ".csv.gz", ".png", ".pdf")):
+        path, files = folder / f"{name}{suffix}", listed.get(name, {}).get("files", {})
+        if path.is_file() and _checksum(path.read_bytes()) != files.get(path.name):
+            raise ValueError(
+                f"{path} is not as a run left it, and may hold someone's work; "
+                "move it, or choose another folder for the outputs"
+            )
+
+
 def record(folder: Path, name: str, files: Mapping[str, bytes], entry: Mapping[str, Any]) -> None:
     """Write the files of the output ``name``, and list them: all of that, or nothing."""
     checksums = {file: _checksum(content) for file, content in files.items()}
-    listed = {name: {"environment": environment(), **entry, "files": checksums}}
+    listed = {name: {**provenance(), **entry, "files": checksums}}
     write_outputs(folder, listed, {folder / file: content for file, content in files.items()})
 
 
 def write_outputs(
-    folder: Path, entries: Mapping[str, Any], files: Mapping[Path, bytes], *, all_of: str | None = None
+    folder: Path,
+    entries: Mapping[str, Any],
+    files: Mapping[Path, bytes],
+    *,
+    all_of: str | None = None,
+    overwrite: bool = False,
 ) -> None:
     """Write ``files`` together with a manifest that has ``entries``. Runs that do so at once take turns.
 
@@ -61,6 +86,7 @@ def write_outputs(
     """
     # The lock lives elsewhere, so that the folder holds nothing but results.
     with FileLock(Path(tempfile.gettempdir()) / f"afa-{_checksum(bytes(folder.resolve()))[:16]}.lock"):
+        check_untouched(folder, [] if overwrite else entries)
         before = read_manifest(folder)
         outputs = {n: entry for n, entry in before.items() if not all_of or entry.get("notebook") != all_of}
         outputs |= entries
@@ -78,10 +104,8 @@ def read_result(
 
     Only the parameters in ``allowed`` may have been tweaked.
     """
-    import pandas as pd  # the command line uses this module, and starts faster without
-
     folder, entry = Path(folder), read_manifest(folder).get(name)
-    file = f"{name}.csv.gz" if entry and f"{name}.csv.gz" in entry["files"] else f"{name}.csv"
+    file = table_file(name, entry)
     if entry is None:
         problem = "is not listed in the manifest"
     elif not (folder / file).is_file():
@@ -94,18 +118,31 @@ def read_result(
     elif profile not in (None, entry["profile"]):
         problem = f"was made at the {entry['profile']} profile"
     else:
-        content = gzip.decompress(content) if file.endswith(".gz") else content
-        table = pd.read_csv(io.BytesIO(content), keep_default_na=False, na_values=[""])
-        texts = table.select_dtypes(exclude=["number", "bool"])
-        return table.assign(**{c: texts[c].map(_as_written) for c in texts}).rename(columns=_as_written)
+        return from_csv(content)
     raise UnusableResult(f"{file} {problem}; run `{command_for(folder, name, profile=profile)}`")
+
+
+def table_file(name: str, entry: Mapping[str, Any] | None) -> str:
+    """The file that holds an output's table. Only folds are compressed."""
+    return f"{name}.csv.gz" if entry and f"{name}.csv.gz" in entry["files"] else f"{name}.csv"
+
+
+def from_csv(content: bytes) -> "pd.DataFrame":
+    """The table that :func:`as_csv` wrote, compressed or not."""
+    import pandas as pd  # the command line uses this module, and starts faster without
+
+    plain = io.BytesIO(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content)
+    table = pd.read_csv(plain, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    return table.assign(**{c: texts[c].map(_as_written) for c in texts}).rename(columns=_as_written)
 
 
 def as_csv(frame: "pd.DataFrame") -> bytes:
     """A table as :func:`read_result` expects it. Its row labels are kept, unless they only count the rows."""
     labelled = any(frame.index.names) or frame.index.dtype.kind not in "iu"
-    safe = frame.astype(object).map(inert).rename(index=inert, columns=inert).rename_axis(index=inert)
-    return safe.infer_objects().to_csv(index=labelled, lineterminator="\n", float_format="%.12g").encode()
+    safe = frame.apply(lambda c: c if c.dtype.kind in "iufb" else c.astype(object).map(inert).infer_objects())
+    safe = safe.rename(index=inert, columns=inert).rename_axis(index=inert)
+    return safe.to_csv(index=labelled, lineterminator="\n", float_format="%.12g").encode()
 
 
 def command_for(folder: Path | str, name: str, *, profile: str | None = None) -> str:
@@ -123,22 +160,6 @@ def command_line(*words: str) -> str:
     if sys.platform != "win32":
         return shlex.join(words)
     return " ".join(word if re.fullmatch(r"[\w./:\\-]+", word) else f'"{word}"' for word in words)
-
-
-def environment() -> dict[str, Any]:
-    """The software and hardware of this process."""
-    import psutil
-
-    cpuinfo = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    return {
-        "python": platform.python_version(),
-        "packages": {package: version(package) for package in _PACKAGES.split()},
-        "system": f"{platform.system()} {platform.machine()}",
-        "processor": model[1] if model else platform.processor(),
-        "cores": os.cpu_count(),
-        "memory_gb": round(psutil.virtual_memory().total / 2**30),
-    }
 
 
 def _as_written(cell: Any) -> Any:

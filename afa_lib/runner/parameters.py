@@ -2,9 +2,11 @@
 
 import ast
 import difflib
+import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -52,6 +54,22 @@ def parse_parameters(source: str) -> dict[str, Parameter]:
     return declared
 
 
+def parameters_in(history: Sequence[str]) -> tuple[dict[str, Parameter], dict[str, Parameter]]:
+    """From the cells that a kernel has run: what the parameters cell set, and what papermill did.
+
+    A kernel sees no tags. So the parameters cell is the latest that sets ``profile``, and papermill's is
+    the one after it, with the heading "# Parameters".
+    """
+    cells = []
+    for source in history:
+        with suppress(SyntaxError):
+            cells.append((parse_parameters(source), source.startswith("# Parameters\n")))
+    for (own, _), (following, injected) in reversed(list(itertools.pairwise([*cells, ({}, False)]))):
+        if "profile" in own and injected:
+            return own, following
+    return next((own for own, _ in reversed(cells) if "profile" in own), {}), {}
+
+
 def check_names(names: Iterable[str], declared: Mapping[str, Parameter]) -> None:
     """Refuse a name that is not declared, listing those that are."""
     for name in names:
@@ -66,7 +84,7 @@ def checked_values(given: Mapping[str, Any], declared: Mapping[str, Parameter]) 
     for name, value in given.items():
         default = declared[name].default
         try:
-            values[name] = _like(default, value)
+            values[name] = _like(default, value) if name != "cache" else _cache_setting(value)
         except (TypeError, yaml.YAMLError):
             problem = f"must be {'a whole number' if name in _COUNTS else _kind(default)}"
         else:
@@ -117,6 +135,12 @@ def _like(default: Any, value: Any) -> Any:
     raise TypeError
 
 
+def _cache_setting(value: Any) -> bool | str:
+    """True, false, or the version of a user's own code, such as "v2"."""
+    is_version = isinstance(value, str) and isinstance(_parsed(value), str)
+    return value if is_version else _like(True, value)
+
+
 def _parsed(text: str) -> Any:
     for number in (int, float):  # before YAML, to which 1e-3 is text and 010 is eight
         try:
@@ -141,7 +165,7 @@ def _out_of_range(name: str, value: Any) -> str:
         return "must be above 0 and at most 1"
     if name == "batch_factor" and not value > 0:
         return "must be above 0"
-    if name == "discretise" and value not in ("whole", "bought", "per_fold"):
+    if name == "discretise" and value not in ("", "whole", "bought", "per_fold"):
         return "must be whole, bought or per_fold"
     if name in ("datasets", "alphas") and not value:
         return "must hold at least one item"

@@ -11,13 +11,25 @@ PROFILES = ("smoke", "quick", "paper")
 HANDOVER_VARIABLE = "AFA_HANDOVER"
 
 
+def handover() -> Path | None:
+    """That folder, in a kernel that `afa` has started."""
+    return Path(folder) if (folder := os.environ.get(HANDOVER_VARIABLE)) else None
+
+
 def workspace(start: Path) -> Path:
-    """The folder that holds ``runs/``: the working copy around ``start``, else the checkout, else here."""
+    """The folder that holds ``runs/``: the working copy or the checkout around ``start``, else ``start``."""
     start = start.resolve()
     for folder in [start, *start.parents]:
         if folder != NOTEBOOKS and (folder / "00_start_here.ipynb").is_file():
             return folder
-    return ROOT if IN_CHECKOUT and os.access(ROOT, os.W_OK) else Path.cwd()
+    return ROOT if IN_CHECKOUT and start.is_relative_to(ROOT) else start
+
+
+def name_of(notebook: Path) -> str:
+    """What owns a notebook file's outputs: its path in a working copy or in notebooks/, else its stem."""
+    path = notebook.resolve()
+    top = next((f for f in path.parents if (f / "00_start_here.ipynb").is_file()), path.parent)
+    return path.relative_to(top).with_suffix("").as_posix()
 
 
 def output_folder(named: Path | str | None, start: Path, profile: str) -> Path:
@@ -40,10 +52,15 @@ def is_published(path: Path) -> bool:
     return any(folder.samefile(other) for folder in around for other in kept)
 
 
+def is_profiles_own(output: Path) -> bool:
+    """Whether this is a ``runs/PROFILE``, which all the notebooks of a workspace share."""
+    return output.parent.name == "runs" and output.name in PROFILES
+
+
 def cache_beside(output: Path) -> Path:
     """The fold cache for an output folder. The profiles' own folders share one, and so do a sweep's."""
     if output == ROOT:
         return ROOT / "runs" / "cache"
-    if output.parent.name == "runs" and output.name in PROFILES:
+    if is_profiles_own(output):
         return output.parent / "cache"
     return (output.parent if "=" in output.name else output) / ".cache"

@@ -13,7 +13,6 @@ from afa_lib.experiments.sweeps import column_for
 from afa_lib.runner import manifest, places
 from afa_lib.runner.jobs import NotebookJob, plan_run
 from afa_lib.runner.parameters import SHARED
-from afa_lib.writing import write_together
 
 
 def plan_sweep(
@@ -38,26 +37,33 @@ def plan_sweep(
     return jobs
 
 
+def check_joined_tables(jobs: list[NotebookJob]) -> None:
+    """Refuse, before anything runs, to replace a table that no such sweep wrote."""
+    for name in jobs[0].notebook.outputs:
+        for path in jobs[0].output.parent.glob(f"{name}.csv*"):
+            jobs[0].guard().check(path, [path.suffix])
+
+
 def join_tables(jobs: list[NotebookJob], names: list[str]) -> list[Path]:
     """Write each table of these runs once more beside their folders, joined, with a column for each name."""
     tables: dict[str, list[pd.DataFrame]] = {}
     for job in jobs:
-        folder = job.output / "figures"
+        folder = manifest.home_of(job.notebook.outputs, job.notebook.name, job.output) / "figures"
         for output, entry in manifest.read_manifest(folder).items():
-            if entry["notebook"] == job.notebook.name or output in job.notebook.outputs:
+            if entry["notebook"] == job.notebook.name:
                 table = manifest.read_result(folder, output, allowed=entry["tweaked"])
                 for position, name in enumerate(names):
                     value, column = job.values[name], column_for(name)
                     column += "_setting" * (column in table)
                     table.insert(position, column, _text(value) if isinstance(value, list | dict) else value)
-                tables.setdefault(next(file for file in entry["files"] if ".csv" in file), []).append(table)
+                tables.setdefault(manifest.table_file(output, entry), []).append(table)
     files = {}
     for file, parts in tables.items():
         content = manifest.as_csv(pd.concat(parts, ignore_index=True))
         files[jobs[0].output.parent / file] = (
             gzip.compress(content, mtime=0) if file.endswith(".gz") else content
         )
-    write_together(files)
+    jobs[0].guard().write(files)
     return list(files)
 
 

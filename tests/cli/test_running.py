@@ -135,8 +135,19 @@ def test_the_stored_notebook_is_clean_and_a_later_failure_leaves_all_as_it_was(l
     printed = finish(launch("-p", "seed", "9"), status=1)
     assert "toy failed in cell 4: AssertionError: the toy broke" in printed and "Traceback" not in printed
     assert 'os.path.exists("broken")' in printed and "noise" not in printed
-    assert outputs() == before and len(before) == 3
+    assert outputs() == before and len(before) == 4  # with the manifest, and the record of the notebook
     assert '"traceback"' in (tmp_path / "out/failed/toy.ipynb").read_text()
+
+
+def test_a_run_replaces_its_own_untouched_notebook_and_no_other(launch, tmp_path):
+    stored = tmp_path / "out/notebooks/toy.ipynb"
+    finish(launch())
+    finish(launch("-p", "seed", "1"))
+    stored.write_text(edited := stored.read_text().replace("the toy broke", "my notes"))
+    printed = finish(launch(), status=1)
+    assert "may hold someone's work" in printed and "Running" not in printed and stored.read_text() == edited
+    finish(launch("--overwrite"))
+    assert "my notes" not in stored.read_text()
 
 
 def test_sys_exit_is_a_failure(launch, tmp_path):
@@ -184,6 +195,9 @@ def test_a_sweep_keeps_each_run_apart_and_joins_their_tables(launch, tmp_path):
     assert sorted(path.name for path in tmp_path.glob("out/*=*")) == ["seed=0,sizes=1+2", "seed=10,sizes=1+2"]
     lines = (tmp_path / "out/beyond_toy.csv").read_text().splitlines()
     assert lines == ["seed,sizes,value", *(f"{seed},1+2,{seed + n}" for seed in (0, 10) for n in range(6))]
+    (tmp_path / "out/beyond_toy.csv").write_text("my own table")
+    assert "someone's work" in finish(launch("--over", "seed", "0"), status=1)
+    assert (tmp_path / "out/beyond_toy.csv").read_text() == "my own table"
 
 
 @pytest.mark.parametrize(

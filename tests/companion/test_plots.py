@@ -1,9 +1,11 @@
 import io
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
 
+from afa_lib import published
 from afa_lib.companion.plots import plot_curves, plot_intervals, plot_shares
 from afa_lib.companion.style import in_points, style_of, styles_of
 
@@ -75,3 +77,25 @@ def test_intervals_get_a_line_each_and_are_never_drawn_over_one_another():
         plot_intervals(table)
     assert in_points(table.iloc[1]) == "−2.0 points (95% interval −3.0 to 1.0)"
     assert in_points(table.assign(low=np.nan, high=np.nan).iloc[0]) == "1.0 points"
+
+
+@pytest.mark.parametrize("name", ["kapoor_figure2", "melville_figure1"])
+def test_a_figure_fits_a_papers_column_with_its_legend_and_no_type_3_font(name, tmp_path):
+    results = published(name).query("repeat == 0").replace({"sfl": "a policy with a very long name " * 2})
+    figure = plot_curves(results, figsize=(3.3, 6))
+    with matplotlib.rc_context({"pdf.fonttype": 3}):
+        figure.savefig(tmp_path / "figure.pdf")
+    figure.draw_without_rendering()
+    [legend] = figure.legends
+    box = legend.get_window_extent()
+    assert figure.get_figwidth() == 3.3 and 0 <= box.x0 < box.x1 <= figure.bbox.width and box.y0 >= 0
+    assert len(legend.texts) == results.policy.nunique()
+    assert b"/Type3" not in (tmp_path / "figure.pdf").read_bytes()
+
+
+def test_curves_are_drawn_over_the_shared_folds_and_the_legend_counts_them():
+    folds = published("melville_figure1").query("dataset == 'lymph'")
+    figure = plot_curves(folds.query("policy == 'random' or repeat == 0"))
+    first_run = folds.query("policy == 'random' and repeat == 0").groupby("spend").value.mean()
+    assert figure.axes[0].lines[0].get_ydata() == pytest.approx(first_run.to_numpy())
+    assert "over 10 folds" in figure.legends[0].get_title().get_text()

@@ -1,14 +1,16 @@
-import functools
 import gzip
 import json
 import os
+import re
 
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from afa_lib.companion import session
+from afa_lib import published
+from afa_lib.companion import saving, session
 from afa_lib.experiments import progress
+from afa_lib.resources import ROOT
 from afa_lib.runner import catalogue, places
 from afa_lib.runner.manifest import read_manifest, read_result
 
@@ -20,8 +22,12 @@ def start(tmp_path, monkeypatch):
     (tmp_path / "published.json").write_text(json.dumps({"toy": [*CELL.splitlines(), "newer = 3"]}))
     monkeypatch.setattr(catalogue, "PUBLISHED_PARAMETERS", tmp_path / "published.json")
 
-    def start(**given):
-        namespace = {"profile": "quick", "seed": 0, "out_dir": str(tmp_path / "out"), "alphas": [1]} | given
+    def start(*, cells=(), **given):
+        """As under papermill, which sets ``given`` in a cell of its own. ``cells`` ran before all that."""
+        given = {"out_dir": str(tmp_path / "out")} | given
+        injected = "# Parameters\n" + "".join(f"{name} = {value!r}\n" for name, value in given.items())
+        namespace = {"In": ["", *cells, CELL, injected, "run = start()"]}
+        exec("\n".join(namespace["In"][:-1]), namespace)
         return session.start("toy", namespace), namespace
 
     return start
@@ -39,11 +45,22 @@ def test_a_misspelt_parameter_that_papermill_only_warns_about_is_refused(start):
         start(alpha=3)
 
 
-def test_an_added_parameter_is_a_tweak_but_what_a_run_left_behind_is_not(start):
-    run, _ = start(In=[""], mine=[3], pd=pd, pi=3.14)
-    assert run.tweaked == {"mine": [3]}
-    again, _ = start(run=run, mine=[4], alpha=3, results="of the last Run All")
-    assert again.tweaked == {"mine": [4]}
+def test_parameters_are_what_the_cell_and_papermill_set_and_no_other_global(start):
+    run, _ = start(mine=[3], cells=["newer = 4\ndata_dir = 'elsewhere'\nfrom functools import cache"])
+    assert run.tweaked == {"mine": [3]} and run.execution["cache"] is True
+
+
+def test_a_second_run_all_reads_the_cell_as_it_is_now(start, tmp_path):
+    first = f"{CELL}gone = 1"
+    edited = f"{CELL}out_dir = {str(tmp_path)!r}\nmine = 0.5"
+    cells = [first, "results = [1]", "a cell with a (", edited, "run = start()"]
+    namespace = {"In": cells}
+    exec(f"{first}\n{cells[1]}\n{edited}", namespace)
+    assert session.start("toy", namespace).tweaked == {"mine": 0.5}
+
+
+def test_the_cache_may_name_a_version(start):
+    assert [start(cache=given)[0].execution["cache"] for given in ("v2", "false")] == ["v2", False]
 
 
 def test_a_copy_from_before_a_parameter_was_added_is_no_tweak(start):
@@ -51,28 +68,9 @@ def test_a_copy_from_before_a_parameter_was_added_is_no_tweak(start):
     assert run.tweaked == {} and not run.under_afa
 
 
-def test_a_conclusion_is_shown_only_beside_the_published_result_and_must_fit_it(start, monkeypatch):
-    shown = []
-    monkeypatch.setattr(session, "say", shown.append)
-    for given in [
-        {"profile": "paper"},
-        {},
-        {"profile": "paper", "seed": 1},
-        {"profile": "paper", "alphas": [2]},
-    ]:
-        start(**given)[0].conclude(lambda: "It wins.")
-    assert [text == "It wins." for text in shown] == [True, False, False, False]
-    with pytest.raises(ValueError, match="no longer bears out"):
-        start(profile="paper")[0].conclude("It wins.", given=lambda: [True, False])
-
-
-def test_a_global_that_is_no_parameter_is_left_alone(start):
-    assert start(cache=functools.cache)[0].execution["cache"] is True
-
-
 def test_a_notebook_cannot_name_the_checkout(start):
     with pytest.raises(ValueError, match="would alter the published results"):
-        start(profile="paper", out_dir=session.ROOT)
+        start(profile="paper", out_dir=str(ROOT))
 
 
 def test_a_progress_line_that_windows_refuses_is_dropped(tmp_path, monkeypatch):
@@ -126,3 +124,31 @@ def test_prices_are_not_formulas(monkeypatch):
     session.say(r"From $10 to \$25, $b_C = 3$ and `$x`.")
     assert shown[0].data.count(r"<span>\$</span>") == 2
     assert shown[0].data.endswith(" $b_C = 3$ and `$x`.")
+
+
+def test_the_published_picture_stands_beside_a_readers_own(start, monkeypatch):
+    shown = []
+    monkeypatch.setattr(saving, "display", lambda output, **_: shown.append(output))
+    run, _ = start()
+    for name in ("kapoor_figure1", "mine"):
+        run.save_figure(Figure(figsize=(1, 1)), name, pd.DataFrame({"a": [1]}))
+    assert re.findall(r'<img [^>]*alt="([^"]+)"', shown[0]["text/html"]) == ["The published run", "Your run"]
+    assert shown[1].data.startswith(b"\x89PNG")
+
+
+def test_a_run_says_whether_its_folds_are_the_published_ones(start, capsys):
+    run, _ = start()
+    folds = published("kapoor_figure1").query("repeat < 2")
+    run.save_folds(folds, "kapoor_figure1_folds")
+    assert "Your 10 folds equal the first 10 of the published 250" in capsys.readouterr().out
+    run.save_folds(folds.assign(value=0.5), "kapoor_figure1_folds")
+    assert "DIFFERS" in capsys.readouterr().out
+
+
+def test_a_table_that_someone_edited_is_not_replaced(start):
+    run, _ = start()
+    run.save_table(pd.DataFrame({"a": [1]}), "toy")
+    (run.figures / "toy.csv").write_text("my corrections")
+    with pytest.raises(ValueError, match="toy.csv is not as a run left it"):
+        run.save_table(pd.DataFrame({"a": [2]}), "toy")
+    assert (run.figures / "toy.csv").read_text() == "my corrections"

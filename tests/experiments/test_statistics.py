@@ -88,3 +88,39 @@ def test_a_savings_interval_is_the_corrected_one_where_cost_is_linear_in_accurac
     )
     assert saving.saving == pytest.approx(100 * gain.difference)
     assert saving.high - saving.low == pytest.approx(100 * (gain.high - gain.low), rel=0.05)
+
+
+def straight_lines(folds=5, **curves):
+    """For each policy, (its spends, the spend that raises accuracy by 1 from 0.5)."""
+    rows = [
+        ("d", policy, 0, fold, spend, "accuracy", 0.5 + spend / per)
+        for policy, (spends, per) in curves.items()
+        for fold in range(folds)
+        for spend in spends
+    ]
+    return pd.DataFrame(rows, columns=["dataset", "policy", "repeat", "fold", "spend", "metric", "value"])
+
+
+def saving_of(frame, target=0.7):
+    return cost_to_reach(frame, target, baseline="slow").set_index("policy").saving["fast"]
+
+
+def test_a_saving_is_right_on_unequal_grids_and_with_a_point_missing():
+    unequal = straight_lines(fast=([0, 15, 30], 100), slow=([0, 20, 40, 60], 200))
+    assert saving_of(unequal) == pytest.approx(40 - 20)
+    even = straight_lines(fast=([0, 20, 40, 60], 100), slow=([0, 20, 40, 60], 200))
+    assert saving_of(even.drop(index=1)) == pytest.approx(20)
+    with pytest.raises(ValueError, match="different spends"):
+        paired_test(unequal, "fast", "slow")
+
+
+def test_a_curve_that_stops_short_has_no_saving():
+    assert np.isnan(saving_of(straight_lines(fast=([0, 10], 100), slow=([0, 20, 40, 60], 200))))
+
+
+def test_means_are_over_the_folds_that_the_policies_share():
+    frame = straight_lines(a=([0, 10], 100), b=([0, 10], 100)).eval("value = value + fold / 100")
+    means = summarise(frame.query("policy == 'a' or fold < 2"))
+    assert list(means["mean"]) == pytest.approx([0.505, 0.605] * 2) and set(means.folds) == {2}
+    with pytest.raises(ValueError, match="no fold was run by every policy"):
+        summarise(frame[(frame.policy == "a") == (frame.fold < 2)])

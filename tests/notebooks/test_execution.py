@@ -1,4 +1,7 @@
-"""Every notebook, run once at the smoke profile, with its exercises first blank and then solved."""
+"""Every notebook, run once at the smoke profile, with its exercises first blank and then solved.
+
+The folds that it runs must equal the published ones.
+"""
 
 import dataclasses
 import re
@@ -13,6 +16,7 @@ from afa_lib.resources import PUBLISHED
 from afa_lib.runner.catalogue import bundled_notebooks
 from afa_lib.runner.execution import Execution
 from afa_lib.runner.jobs import plan_run
+from afa_lib.runner.verifying import check_output
 
 
 def tagged(notebook, tag):
@@ -46,6 +50,10 @@ def test_notebook(notebook, tmp_path, tmp_path_factory, monkeypatch):
     assert execution.notes == [], "a reader would see these warnings"
     assert sorted(execution.made) == sorted(notebook.outputs), "`afa list` must name what it makes"
     assert list(tmp_path.iterdir()) == [copy], "a notebook writes only to its output folder"
+
+    for name in execution.made:  # so a change that moves a published result fails until that is made again
+        check = check_output(name, out / "figures")
+        assert not check.different and (check.values or not name.endswith("_folds")), (name, check.sentence)
 
     stored = nbformat.read(out / "notebooks" / f"{notebook.name}.ipynb", 4)
     assert printed(next(cell for cell in stored.cells if cell.get("outputs"))).startswith("Profile: smoke")

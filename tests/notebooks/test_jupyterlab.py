@@ -19,7 +19,7 @@ from sklearn.datasets import load_wine
 
 from afa_lib import BoundedActiveClassifier
 from afa_lib.runner.catalogue import bundled_notebooks, notebooks_named
-from afa_lib.runner.manifest import read_manifest
+from afa_lib.runner.manifest import read_manifest, read_result
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = [
@@ -179,3 +179,46 @@ def test_a_practitioner_uploads_a_table_and_follows_the_notebooks_instructions(t
     )
     assert BoundedActiveClassifier.load(own / "classifier.json").score(wine.iloc[:, :3], wine.target) > 0.8
     assert (own / "next-cells.csv").read_text() == "a file of the reader's"
+
+
+@pytest.mark.xdist_group("checkout")
+@pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
+def test_run_all_keeps_the_findings_and_the_published_picture_and_a_duplicate_keeps_apart(tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    here = SimpleNamespace(root=tmp_path, environment=dict(os.environ))
+    with afa_lab(here, tmp_path / "private", "copy") as server, playwright.sync_playwright() as driver:
+        original = tmp_path / "copy/kapoor/4a_figure1.ipynb"
+        duplicate = nbformat.read(original, 4)
+        duplicate.cells = duplicate.cells[:4]
+        duplicate.cells[3].source = duplicate.cells[3].source.replace('"greedy", "sfl", ', "")
+        nbformat.write(duplicate, original.with_stem("4a_figure1-Copy1"))
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.set_default_timeout(PATIENCE_MS)
+        open_notebook(page, *server, "kapoor/4a_figure1")
+        assert page.locator(".jp-OutputArea img").first.bounding_box()["y"] < 750
+        prose = page.locator(".jp-MarkdownOutput").all_inner_texts()
+        assert any("In the full run" in text for text in prose)
+
+        command(page, "notebook:run-all-cells")
+        page.locator(".afa-panel").wait_for()
+        command(page, "docmanager:save")
+        assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
+        open_notebook(page, *server, "kapoor/4a_figure1")
+        page.get_by_text("Your 10 folds equal the first 10 of the published 250").first.wait_for()
+        findings = page.locator(".jp-MarkdownOutput", has_text="In the full run").all_inner_texts()
+        assert findings == [text for text in prose if "in the full run" in text.lower()]
+        theirs, ours = (page.get_by_alt_text(text).first for text in ("The published run", "Your run"))
+        assert theirs.bounding_box()["y"] == pytest.approx(ours.bounding_box()["y"], abs=25)
+        assert theirs.evaluate("picture => picture.naturalWidth") > 500
+
+        runs = tmp_path / "copy/runs/quick"
+        before = {path: path.read_bytes() for path in runs.glob("figures/*")}
+        open_notebook(page, *server, "kapoor/4a_figure1-Copy1")
+        command(page, "notebook:run-all-cells")
+        page.get_by_text("Your 10 folds equal").wait_for()
+        browser.close()
+    assert {path: path.read_bytes() for path in runs.glob("figures/*")} == before
+    assert "sfl" not in set(
+        read_result(runs / "copies/kapoor/4a_figure1-Copy1/figures", "kapoor_figure1").policy
+    )

@@ -32,8 +32,30 @@ def test_a_parameter_that_a_later_cell_changes_is_not_published(checkout):
     assert checkout.changed() == ["notebooks/00_start_here.ipynb"]
 
 
-def test_plain_papermill_writes_to_runs(checkout):
-    words = "-m papermill notebooks/00_start_here.ipynb ../done.ipynb -p profile paper"
-    assert checkout.python(*words.split())[0] == 0
-    assert list(read_result(checkout.root / "runs/paper/figures", "beyond_toy").alpha) == [10]
-    assert checkout.changed() == []
+def test_plain_papermill_writes_to_runs_and_a_duplicate_leaves_its_originals_outputs(checkout):
+    copy = checkout.root / "notebooks/00_start_here-Copy1.ipynb"
+    copy.write_text(checkout.notebook.read_text().replace("[alpha]", "[2 * alpha]"))
+    for notebook in (checkout.notebook, copy):
+        assert (
+            checkout.python("-m", "papermill", str(notebook), "../done.ipynb", "-p", "profile", "paper")[0]
+            == 0
+        )
+    runs = checkout.root / "runs/paper"
+    assert list(read_result(runs / "figures", "beyond_toy").alpha) == [10]
+    assert list(read_result(runs / "copies" / copy.stem / "figures", "beyond_toy").alpha) == [20]
+    assert checkout.changed() == [f"notebooks/{copy.name}"]
+    status, printed = checkout.afa("verify")
+    assert status == 0 and "1 outputs agree" in printed
+
+
+def test_publishing_records_the_commit_and_is_checked_against_what_was_committed(checkout):
+    checkout.git(
+        "-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "--quiet", "-m", "All"
+    )
+    commit = checkout.git("rev-parse", "HEAD").strip()
+    for modified in (False, True):
+        checkout.edit("[alpha]", "[alpha + 1]" if modified else "[alpha]")
+        status, printed = checkout.afa("reproduce --profile paper --verify")
+        entry = read_manifest(checkout.root / "figures")["beyond_toy"]
+        assert (status, entry["commit"], entry["modified"]) == (modified, commit, modified), printed
+    assert "alpha is 11 for the published 10" in printed

@@ -58,6 +58,14 @@ def test_parameters_come_first_are_explained_and_default_to_quick(notebook):
     assert f'start("{notebook.name}", globals())' in "".join(cell.source for cell in code)
 
 
+@each_notebook
+def test_the_parameters_and_imports_are_folded_and_a_figures_cell_is_not(notebook):
+    code = [cell for cell in nbformat.read(notebook.path, 4).cells if cell.cell_type == "code"]
+    folded = [bool(cell.metadata.get("jupyter", {}).get("source_hidden")) for cell in code]
+    assert folded[:2] == [True, True]
+    assert not any(hidden and "save_figure" in cell.source for hidden, cell in zip(folded, code, strict=True))
+
+
 def test_the_published_parameters_are_the_notebooks_own():
     cells = {notebook.name: notebook.parameters_cell.splitlines() for notebook in ALL}
     assert json.loads(PUBLISHED_PARAMETERS.read_bytes()) == cells, "run `make published`"
@@ -116,5 +124,6 @@ def test_the_committed_figures_are_those_of_their_manifest():
     listed = {file: checksum for entry in entries for file, checksum in entry["files"].items()}
     assert {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files} == listed
     assert all(entry["profile"] == "paper" and not entry["tweaked"] for entry in entries)
+    assert {(entry["commit"] is not None, entry["modified"]) for entry in entries} == {(True, False)}
     made = sorted((name, entry["notebook"]) for name, entry in read_manifest(PUBLISHED).items())
     assert made == sorted((name, notebook.name) for notebook in ALL for name in notebook.outputs)

@@ -12,6 +12,7 @@ from afa_lib.runner.manifest import (
     UnusableResult,
     command_for,
     command_line,
+    home_of,
     read_manifest,
     read_result,
     record,
@@ -98,9 +99,9 @@ def test_advice_is_quoted_for_the_systems_shell(monkeypatch, system, typed):
     assert command_line("afa", r"C:\runs", r"C:\my runs", "R&D") == typed
 
 
-def test_runs_go_to_the_working_copy_or_else_the_checkouts_runs(tmp_path):
+def test_runs_go_to_the_working_copy_or_the_checkout_around_or_else_here(tmp_path):
     assert places.output_folder("", NOTEBOOKS / "kapoor", "paper") == ROOT / "runs" / "paper"
-    assert places.output_folder("", tmp_path, "quick") == ROOT / "runs" / "quick"
+    assert places.output_folder("", tmp_path, "quick") == tmp_path / "runs" / "quick"
     (tmp_path / "00_start_here.ipynb").touch()
     assert places.output_folder("", tmp_path / "kapoor", "paper") == tmp_path / "runs" / "paper"
 
@@ -109,6 +110,15 @@ def test_runs_go_to_the_working_copy_or_else_the_checkouts_runs(tmp_path):
 def test_naming_the_checkout_does_not_open_it(named):
     with pytest.raises(ValueError, match="would alter the published results"):
         places.output_folder(named, ROOT, "paper")
+
+
+def test_a_notebooks_outputs_are_never_anothers(tmp_path):
+    shared, named = tmp_path / "runs/quick", tmp_path / "out"
+    assert home_of(["kapoor_figure1"], "kapoor/4a_figure1", shared) == shared
+    assert home_of(["kapoor_figure1"], "kapoor/mine", shared) == shared / "copies/kapoor/mine"
+    assert home_of(["kapoor_figure1"], "kapoor/mine", named) == named
+    save(named / "figures", notebook="first")
+    assert [home_of(["toy"], name, named) for name in ("first", "second")] == [named, named / "copies/second"]
 
 
 def test_profiles_share_a_cache_and_a_chosen_folder_has_its_own(tmp_path):

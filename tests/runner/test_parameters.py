@@ -75,7 +75,7 @@ def test_a_value_takes_the_type_of_the_default(name, given, expected):
         ("seed", ""),
         ("seed", "inf"),
         ("tau", "nan"),
-        ("cache", "maybe"),
+        ("cache", "2"),
         ("alphas", "[1, x]"),
         ("alphas", "[1"),
         ("alphas", "[]"),

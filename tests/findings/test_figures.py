@@ -1,0 +1,112 @@
+"""What the notebooks of the papers' four figures say about the full run."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+from prose import Page, interval, number, table
+
+from afa_lib import leads, load_dataset
+from afa_lib.runner.catalogue import bundled_notebooks
+
+
+def kapoor(n):
+    """Each policy's lead over Round Robin, the mean errors by budget, the shares, and the features."""
+    folds = table(f"kapoor_figure{n}_folds")
+    return (
+        leads(folds, "round_robin").set_index(["dataset", "policy"]),
+        100 * folds.pivot_table("value", "spend", ["dataset", "policy"]),
+        table(f"kapoor_figure{n}_shares").set_index(["dataset", "policy", "feature"]).share.sort_index(),
+        table(f"kapoor_figure{n}_features").set_index(["dataset", "feature"]).sort_index(),
+    )
+
+
+def test_kapoors_figure_1():
+    lead, mean, share, features = kapoor(1)
+    glass, breast = lead.loc["glass2", "rsfl"], lead.loc["breast", "rsfl"]
+    for name in ("glass2", "breast"):
+        assert mean[name][["rsfl", "biased_robin"]].lt(mean[name, "round_robin"], axis=0).all(axis=None)
+    assert glass.low < 0 and lead.lead["glass2", "sfl"] > glass.lead - 1
+    control = table("kapoor_figure1_tests").set_index(["dataset", "policy"]).lead["glass2", "least_seen"]
+    used = set(features.loc["glass2"].query("in_classifier").index)
+    assert used == {"RI", "Al", "Ca", "Mg"} and (features.loc["glass2", "values"] == 1).sum() == 4
+    for policy in ("rsfl", "biased_robin"):
+        own = share["glass2", policy]
+        assert set(own.nlargest(3).index) == used - {"Mg"} and abs(own["Mg"] - own["K"]) < 0.05
+    assert share["breast", "greedy"].idxmax() == "sample_id"
+    on_best = share["breast", "rsfl"][features.loc["breast"].entropy.nsmallest(3).index].sum()
+    with Page("kapoor/4a_figure1") as page:
+        page.says(
+            f"lower by {number(glass.lead)} percentage points on glass (95% interval {interval(glass)})",
+            f"by {number(breast.lead)} on breast ({interval(breast)})",
+            f"only {len(load_dataset('glass2').y)} rows",
+            f"the control gets {number(control)} of RSFL's {number(glass.lead)} points",
+            f"three best features only {on_best:.0%} of its money",
+        )
+        page.cites("the paper reports 73%")
+
+
+def test_kapoors_figure_2():
+    lead, mean, share, features = kapoor(2)
+    vote = lead.loc["vote", "rsfl"]
+    assert vote.low < 0 and abs(lead.lead["vote", "biased_robin"] - vote.lead) < 1
+    assert (mean["vote", "rsfl"] < mean["vote", "round_robin"] - 2).all()
+    assert mean["vote", "rsfl"][200] < mean["vote", "rsfl"][50] - 1
+    assert (mean["vote", "RSFL, K = 12"] > mean["vote", "rsfl"]).all()
+    assert features.entropy["iris"].idxmin() == "petal_width"
+    assert features.entropy["vote"].idxmin() == load_dataset("vote").X.columns[3] == "physician_fee_freeze"
+    for policy in ("sfl", "greedy"):
+        assert share["iris", policy].round(9).to_dict() == {
+            "sepal_length": 120 / 200, "sepal_width": 80 / 200, "petal_length": 0, "petal_width": 0,
+        }  # fmt: skip
+    behind = mean["iris", "rsfl"] > mean["iris", "round_robin"]
+    assert behind.loc[behind.idxmax() :].all()
+    with Page("kapoor/4b_figure2") as page:
+        page.says(
+            f"lower by {number(vote.lead)} percentage points (95% interval {interval(vote)})",
+            f"at every budget from {behind.idxmax()} on",
+            f"only {share['iris', 'rsfl', 'petal_width']:.0%} of its money",
+        )
+
+
+def test_kapoors_figure_3():
+    lead, mean, share, features = kapoor(3)
+    heart, tests, rsfl = mean["heart"], features.loc["heart"], lead.loc["heart", "rsfl"]
+    assert heart[["rsfl", "biased_robin"]].lt(heart.round_robin, axis=0).all(axis=None)
+    assert (heart.drop(columns="all_data").idxmin(axis=1) == "sfl").all()
+    assert heart.round_robin[500] < heart.sfl[100] < heart.round_robin[500] + 1
+    assert tests.nlargest(3, "entropy").cost.to_dict() == {"trestbps": 1, "chol": 1, "fbs": 1}
+    best = tests.loc[tests.entropy.idxmin()]
+    assert (best.cost, tests.cost["cp"]) == (7, 1) and tests.entropy["cp"] < best.entropy + 0.01
+    assert share["heart", "sfl", "cp"] > 2 * share["heart", "rsfl", "cp"]
+    with Page("kapoor/4c_figure3") as page:
+        page.says(
+            f"lower by {number(rsfl.lead)} percentage points (95% interval {interval(rsfl)})",
+            f"Ours needs {(heart.rsfl <= heart.round_robin[500]).idxmax()}.",
+            f"it puts {share['heart', 'sfl', 'cp']:.0%} of its money",
+            f"from {2 * 7} of the {2 * len(tests)} pairs",
+        )
+
+
+def test_melvilles_figure_1():
+    folds = table("melville_figure1_folds")
+    gains = leads(folds, "random").query("policy == 'sampled_eu'").set_index("dataset")
+    assert len(gains) == 4 and ((gains.lead > 0) & (gains.p < 0.05) & (gains.low < 0)).all()
+    later = table("melville_starts").query("start == 'later' and policy == 'sampled_eu'")
+    assert (later.groupby("dataset").lead.first() < pd.Series(gains.lead).sort_index()).sum() == 3
+    [slow] = leads(folds, "sampled_eu").query("policy == 'expected_utility'").itertuples()
+    assert 0.005 < slow.p < 0.05
+    assert (table("melville_cost_to_target").query("policy == 'sampled_eu'").saving > 0).all()
+    with Page("melville/3a_figure1") as page:
+        page.says(
+            f"leads by {number(gains.lead.min())} to {number(gains.lead.max())} percentage points",
+            f"leads Sampled EU by {number(slow.lead)} points",
+            f"p = {slow.p:.3f}, with a 95% interval of "
+            f"{slow.low_uncorrected:.2f} to {slow.high_uncorrected:.2f}",
+        )
+
+
+def test_every_notebook_with_findings_is_held_to_the_results():
+    tests = "".join(path.read_text("utf-8") for path in Path(__file__).parent.glob("test_*.py"))
+    with_findings = {n.name for n in bundled_notebooks() if '"finding"' in n.path.read_text("utf-8")}
+    assert with_findings <= set(re.findall(r'Page\(\s*"([^"]+)"', tests))
