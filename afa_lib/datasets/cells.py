@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from afa_lib.datasets.times import days_of, parse_time, time_kind
+from afa_lib.datasets.times import clock_format, days_of, parse_time, time_kind
 
 # A spreadsheet's own numbers arrive as floats, and need no guess about their decimal mark.
 Cell = str | float
@@ -36,10 +36,16 @@ _NUMBER = re.compile(
     rf"(?: ?{_FLAG}(?<![ \d][HL]))?(?: [HL](?= ))?"  # a bare H or L is left for the unit
     rf"(?: ?(?:(?P<currency_after>{_CURRENCY})|(?P<unit>{_UNIT})(?: {_FLAG})?))?"
 )
+# An accountant's (12.50) is negative, and "$ -" is nothing. (1) numbers an answer on a form.
+_ACCOUNTED = re.compile(rf"(?:(?P<currency>{_CURRENCY}) ?)?\((?!\d\))(?P<owed>[^-+<>()]+)\)|{_CURRENCY} ?-")
 _SPELLINGS = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
     ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d+)?"),
 }
+
+
+class Percentage(float):
+    """A workbook's number that is shown with a percent sign."""
 
 
 class FileNote(UserWarning):
@@ -94,7 +100,7 @@ class Number(NamedTuple):
     """
 
     readings: dict[str, float]
-    unit: str = ""  # or currency
+    unit: str = ""  # or currency, or the format of a duration
     is_money: bool = False
     is_limit: bool = False  # as in <5
     kind: str = ""  # of time
@@ -111,16 +117,19 @@ def parse_number(value: Any) -> Number | None:
     if kind := time_kind(value):
         return Number(dict.fromkeys(("dmy", "mdy"), days_of(value)), kind=kind)
     is_number = isinstance(value, float | Real | Decimal | np.bool_)
-    return Number(dict.fromkeys(".,", float(value))) if is_number else None
+    return (
+        Number(dict.fromkeys(".,", float(value)), "%" * isinstance(value, Percentage)) if is_number else None
+    )
 
 
 @lru_cache(maxsize=2**16)
 def _parse_text(text: str) -> Number | None:
     text = tidy(text if text.isascii() else text.translate(_FULL_WIDTH))
     if times := parse_time(text):
-        return Number(
-            {order: days_of(time) for order, time in times.items()}, kind=time_kind(times[min(times)])
-        )
+        days = {order: days_of(time) for order, time in times.items()}
+        return Number(days, clock_format(text), kind=time_kind(times[min(times)]))
+    if accounted := _ACCOUNTED.fullmatch(text):
+        text = f"-{accounted['currency'] or ''}{accounted['owed']}" if accounted["owed"] else text[:-1] + "0"
     if not (match := _NUMBER.fullmatch(text)):
         return None
     digits, exponent = match["sign"] + match["digits"], match["exponent"] or ""

@@ -21,6 +21,7 @@ from afa_lib.datasets.times import DATE, DURATION
 
 FLAGS = ("h", "l", "n")  # high, low and normal, unless the column is in one of the next units
 _BESIDE_HOURS_OR_LITRES = ("s", "sec", "min", "minute", "d", "day", "ml", "cl", "dl", "cc")
+MULTIPLIERS = ("k", "thousand", "mn", "mio", "million", "bn", "billion", "lakh", "crore")
 _USUAL_CODE = re.compile(r"-?(9+|9+[78]|77+|88+)(\.9+)?|-999\.\d+|-1(000+)?")
 _NO_NUMBER = {"na", "nan", *cells.MAYBE_BLANKS}
 _ATTRIBUTE = "afa_lib.habits"
@@ -56,7 +57,7 @@ class Habits:
         if len(units) > 1:
             units -= {"", *FLAGS}
         if len(units) > 1:
-            raise ValueError(f"it mixes currencies or units: {listed(sorted(units))}")
+            raise ValueError(f"it mixes currencies, units or formats: {listed(sorted(units))}")
         if marks == {"dmy", "mdy"}:
             raise ValueError("some dates have the day first, and some the month")
         kind = next((number.kind for number in numbers), "")
@@ -104,6 +105,13 @@ class Habits:
         is_flag = parsed.unit in FLAGS and self.unit not in _BESIDE_HOURS_OR_LITRES
         if self.unit and parsed.unit not in ("", self.unit) and not is_flag:
             raise ValueError(f"{feature!r} is in {self.unit}, so {value!r} must be converted")
+        # Any other unit may be left out, but 9500 beside 45k is no 9500k. A frame holds plain numbers.
+        is_scaled = self.unit in MULTIPLIERS or parsed.unit in MULTIPLIERS
+        if is_scaled and parsed.unit != self.unit and isinstance(value, str) and parsed.least:
+            scale = f"in {self.unit}" if self.unit else "plain numbers"
+            raise ValueError(
+                f"{feature!r} is {scale}, but {value!r} is not; write all its values on one scale"
+            )
         number, other = parsed.least, max(parsed.readings.values())
         if number != other:
             convention = self.convention or ("" if "," in value else ".")

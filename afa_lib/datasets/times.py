@@ -62,6 +62,12 @@ def parse_time(text: str) -> dict[str, Any]:
     return readings
 
 
+def clock_format(text: str) -> str:
+    """Two parts may be minutes and seconds, so 58:10 is in another unit than 1:02:30. "" for other text."""
+    match = _DURATION.fullmatch(text)
+    return "" if not match else "h:mm:ss" if match[4] else "h:mm"
+
+
 def written(number: float, kind: str = "") -> str:
     """A threshold as a reader would write it. A plain number keeps every digit that ``predict`` uses."""
     if kind == DATE:

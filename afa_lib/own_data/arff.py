@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 
-from afa_lib.datasets.cells import Cell, note, spelling_key, tidy
+from afa_lib.datasets.cells import Cell, spelling_key, tidy
 from afa_lib.own_data.grid import Grid, check_size
 
 _TOKEN = re.compile(r"""%.*|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*"|[{}'"]|[^\x00- ,{}%'"]+""")
@@ -47,8 +47,6 @@ def arff_grid(text: str, marks: Collection[str]) -> Grid:
             rows[len(rows)] = [_cell(*cell, marks) for cell in zip(written, kinds, allowed, strict=True)]
     except ValueError as error:
         raise ValueError(f"this is not valid ARFF: on line {number}, {error}") from None
-    if any(tokens[-3:-2] == ["{"] and len(tokens) > 3 for _, tokens in records):
-        note("The rows' weights were ignored: each row counts once.")
     return Grid(rows, decimal=".", domains=domains)
 
 
@@ -61,6 +59,8 @@ def _text(token: str) -> str:
 def _row(tokens: list[str], kinds: list[list[str]]) -> list[str]:
     """A token for each attribute. A sparse row leaves out zeros, and a nominal attribute's first value."""
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+        if float(tokens[-2]) != 1:
+            raise ValueError("the row has a weight, but each row counts once here; remove the weights")
         tokens = tokens[:-3]
     if tokens[0] != "{":
         if len(tokens) != len(kinds):

@@ -11,6 +11,7 @@ import pandas as pd
 from afa_lib.datasets import cells
 from afa_lib.datasets.cells import Cell, Number, listed, note, spelling_key, text_of, value_key
 from afa_lib.datasets.habits import FLAGS, Habits, Spellings
+from afa_lib.datasets.times import DATE, DURATION
 from afa_lib.own_data.grid import UNCALCULATED, UNSETTLED
 
 
@@ -60,10 +61,12 @@ class Column:
     @cached_property
     def words(self) -> list[Cell]:
         """The values that are no numbers like the others. One 3a among 1, 2, 3 has no unit: it is a word."""
-        forms = {c: (n.kind, "" if n.is_money or n.unit in FLAGS else n.unit) for c, n in self.parsed.items()}
+        forms = {
+            c: n.kind or ("" if n.is_money or n.unit in FLAGS else n.unit) for c, n in self.parsed.items()
+        }
         counts = Counter(forms.values())
         usual = {form for form in counts if counts[form] > len(forms) / 2}
-        usual |= set() if any(kind for kind, _ in usual) else {("", "")}
+        usual |= set() if usual & {DATE, DURATION} else {""}
         return [c for c in self.known if forms.get(c) not in usual and not self.habits.may_be_blank(c)]
 
     @cached_property

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -106,23 +106,22 @@ def _records(text: str, separator: str) -> Iterator[list[str]]:
         for cells in (line.split("\t") for line in text.split("\n")):
             yield [re.sub(r'^ *"(.*)" *$', _unquoted, cell) if '"' in cell else cell for cell in cells]
         return
-    # An unclosed quote swallows the rows after it. It would swallow this last one too.
-    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
-    line, lines = 1, text.count("\n") + 2
-    unclosed = "the quotation mark opened on line {} is not closed"
-    try:
+    # A quote that is never closed swallows the rows after it, and so the empty line that is added here.
+    lines, start = [f"{line}\n" for line in [*text.split("\n"), ""]], 0
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    with suppress(csv.Error):
         for record in reader:
-            if reader.line_num > line:
-                swallowed = max(cell.count(separator) for cell in record if "\n" in cell)
-                whole_rows = (reader.line_num - line) * max(len(record) - 1, 4)
-                if reader.line_num >= lines or swallowed >= whole_rows:
-                    raise ValueError(unclosed.format(line))
-                if swallowed >= max(len(record) - 1, 1):
-                    note(f"Quotation marks join lines {line} to {reader.line_num} into one row.")
-            line = reader.line_num + 1
+            joined = lines[start : reader.line_num]
+            whole_rows = sum(line.count(separator) >= max(len(record) - 1, 1) for line in joined)
+            if whole_rows > 1 or (record and reader.line_num == len(lines)):
+                break
+            start = reader.line_num
             yield record
-    except csv.Error:
-        raise ValueError(unclosed.format(line) + ", or a cell there is far too long") from None
+    if start < len(lines):
+        raise ValueError(
+            f"the quotation mark opened on line {start + 1} is not closed there, and would swallow rows; "
+            "remove it, or the line breaks in that cell"
+        )
 
 
 def _text_grid(text: str, names: Collection[str]) -> Grid:
@@ -130,7 +129,11 @@ def _text_grid(text: str, names: Collection[str]) -> Grid:
         text = fenced[1]
     if declared := re.match(r'(?i)"?sep=(.)"?.*\n', text):  # Excel obeys this line, and doesn't count it.
         separator, text = declared[1], text[declared.end() :]
-    else:
-        separator = _separator(text, names)
+    else:  # R's write.table puts spaces between quoted names.
+        separator = " " if re.match(r'"[^"]*"( "[^"]*")+\n', text) else _separator(text, names)
     rows = numbered(_records(text, separator))
+    header, *others = rows.values() or [[]]
+    row_names = {row[0] for row in others if len(row) == len(header) + 1 > 2}
+    if len(row_names - {""}) == len(others) and any(row[-1] != "" for row in others):
+        header.insert(0, "")  # R gives them no heading.
     return Grid(rows, separator=separator, decimal=UNSETTLED if separator == ";" else ".")

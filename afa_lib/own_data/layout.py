@@ -1,25 +1,24 @@
-"""Finding the table on a sheet: its header among titles, and its rows among units, totals and footnotes."""
+"""Finding the table on a sheet: its header among titles, and its rows among units, totals and footnotes.
+
+A row is left out only if it cannot be a case, and a sheet is chosen only if no other could be the table.
+"""
 
 import difflib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from itertools import compress, islice, takewhile
-from typing import NamedTuple
+from itertools import islice, takewhile
 
 from afa_lib.datasets.cells import BLANKS, Cell, listed, name_key, note, parse_number, text_of, value_key
 from afa_lib.datasets.habits import Habits
 from afa_lib.own_data.grid import Grid
 
-Rows = dict[int, list[Cell]]
-HEADER_SEARCH_ROWS = 100
-_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|stde?v?|count)\b.*")
-
-
-class Sheet(NamedTuple):
-    grid: Grid
-    row_numbers: list[int]
-    columns: dict[str, list[Cell]]  # A first column without a heading is named "".
+Row = list[Cell]
+SAMPLE_ROWS = 200
+UNNAMED = "unnamed column "  # and its position
+_SUMMARY = re.compile(
+    r"(?i)(grand |sub)?(totals?|sum(me)?|gesamt|mean|average|median|sd|stde?v?|count)\b(?!-)"
+)
 
 
 def find_column(name: str, columns: Iterable[str], role: str) -> str:
@@ -34,44 +33,77 @@ def find_column(name: str, columns: Iterable[str], role: str) -> str:
     return by_key[key]
 
 
-def _filled(row: list[Cell]) -> list[Cell]:
+def _filled(row: Row) -> Row:
     return [cell for cell in row if cell != ""]
 
 
-def _header(grid: Grid, names: Collection[str]) -> tuple[int, int, int]:
-    """How many of ``names`` the likeliest header has, how many names in all, and its row number, negated."""
-    keys = set(map(name_key, names))
-    return max(
-        # The first cell doesn't count: above row names it is often empty.
-        (
-            len(keys.intersection(map(name_key, _filled(row)))) * (len(_filled(row)) > 1),
-            len(_filled(row[1:])),
-            -number,
-        )
-        for number, row in islice(grid.rows.items(), HEADER_SEARCH_ROWS)
-    )
+def _sample(rows: Iterable[Row], codes: Habits) -> list[Row]:
+    """The known values of each column, in the first ``rows``."""
+    columns = zip(*islice(rows, SAMPLE_ROWS), strict=True)
+    return [[cell for cell in cells if not codes.may_be_blank(cell)] for cells in columns]
 
 
-def find_table(grids: list[Grid], target: str | None, features: Collection[str], codes: Habits) -> Sheet:
-    """The table, on any of the sheets, with the ``target`` or else the ``features``. ``codes`` has blanks."""
-    expected = features if target is None else [target]
-    merits = [_header(grid, expected)[:2] for grid in grids]
-    grid = grids[merits.index(max(merits))]
-    top, width = -_header(grid, expected)[2], max(map(len, grid.rows.values())) + 1
-    rows = {number: row + [""] * (width - len(row)) for number, row in grid.rows.items() if number >= top}
-    header = list(map(text_of, rows.pop(top)))
-    if len(_filled(grid.rows[top])) < 2 and target is not None:
+def _could_be_case(row: Row, sample: list[Row]) -> bool:
+    """A case has a number among numbers, a value that other rows have too, or a name like theirs: P01."""
+
+    def form(cell: Cell) -> str:
+        return "0" if (n := parse_number(cell)) and not n.unit else value_key(cell).rstrip("0123456789")
+
+    return any(form(cell) in map(form, cells) for cell, cells in zip(row, sample, strict=False) if cell != "")
+
+
+def _header(grid: Grid, keys: set[str]) -> tuple[int, tuple[int, bool, bool]]:
+    """The row number of the likeliest header, and the signs that it heads the table.
+
+    A codebook names the target too, but no class repeats below that name.
+    """
+
+    def merit(number: int) -> tuple[int, int]:  # The first cell doesn't count: above row names it is empty.
+        names = _filled(row := grid.rows[number])
+        return len(keys.intersection(map(name_key, names))) * (len(names) > 1), len(_filled(row[1:]))
+
+    top = max(islice(grid.rows, SAMPLE_ROWS), key=merit)
+    places = [j for j, cell in enumerate(grid.rows[top]) if {name_key(cell)} == keys]
+    labels = [c for n, row in grid.rows.items() for j in places for c in _filled(row[j : j + 1]) if n > top]
+    return top, (min(merit(top)[0], 2), top < max(grid.rows), len(set(labels)) < len(labels))
+
+
+def find_table(
+    grids: list[Grid], target: str | None, features: Collection[str], codes: Habits
+) -> tuple[Grid, list[int], dict[str, Row]]:
+    """The sheet with the ``features``, or else the ``target``; its table's row numbers; and the columns.
+
+    Without ``features`` the table is one to learn from. ``codes`` has the blanks. A first column without a
+    heading is named "".
+    """
+    keys = {name_key(name) for name in features or [str(target)]}
+    headers = [_header(grid, keys) for grid in grids]
+    top, signs = max(headers, key=lambda header: header[1])
+    grid, *rivals = (grid for grid, (_, own) in zip(grids, headers, strict=True) if own == signs)
+    if rivals and signs[0]:
+        sheets = listed(own.sheet for own in [grid, *rivals])
+        raise ValueError(f"the sheets {sheets} could each be the table; set `sheet` to one")
+    width = max(map(len, grid.rows.values())) + 1
+    rows = {number: row + [""] * (width - len(row)) for number, row in grid.rows.items()}
+    *titles, heading = (rows.pop(number) for number in grid.rows if number <= top)
+    header = list(map(text_of, heading))
+    if len(_filled(heading)) < 2 and not features:
         raise ValueError("there is only one column; separate columns with commas, semicolons or tabs")
     # Without a target, the empty column past the last stands for it.
     label = -1 if target is None else header.index(find_column(target, header, "target"))
-    if merits.count(max(merits)) > 1:
-        note(f"Several sheets have such a table, and {grid.sheet!r} was read. Set `sheet` for another.")
+    sample = _sample(rows.values(), codes)
+    for number, title in zip(grid.rows, titles if target is not None else [], strict=False):
+        if len(_filled(title[1:])) >= len(_filled(heading[1:])) and _could_be_case(heading, sample):
+            find_column(str(target), map(text_of, title), "target")  # It names a value, and no column.
+        if title[label] != heading[label] and rows and title[label] in sample[label]:
+            raise ValueError(f"row {number} has a class, but is above the header in row {top}; move it below")
 
     if rows and all(re.fullmatch(r":?-{3,}:?", text_of(cell)) for cell in _filled(rows[min(rows)])):
         del rows[min(rows)]  # The rule under a Markdown or SQL table's header.
     if rows and (grid.separator or grid.sheet):  # ARFF has nothing but data below its header.
         _drop_repeated_headers(header, rows, label)
-        if spare := _rows_under_header(header, rows, label, codes) + _rows_below(header, rows, label, codes):
+        spare = _rows_under_header(header, rows, label, codes)
+        if spare := spare + _rows_below(header, rows, -1 if features else label, codes):
             note(
                 f"Rows of units, wording, totals, footnotes or another table were left out: {listed(spare)}."
             )
@@ -86,21 +118,21 @@ def find_table(grids: list[Grid], target: str | None, features: Collection[str],
     for position, cell in enumerate(grid.rows.get(top - 1, [])):
         if position and not header[position]:  # A heading merged over two rows is stored in the upper one.
             header[position] = text_of(cell)
-    return Sheet(grid, list(rows), _named_columns(header, rows))
+    return grid, list(rows), _named_columns(header, rows)
 
 
-def _check_widths(grid: Grid, top: int, rows: Rows) -> None:
+def _check_widths(grid: Grid, top: int, rows: dict[int, Row]) -> None:
+    """A cell too many or too few would move the later values into other columns."""
     width, named = len(grid.rows[top]), len(_filled(grid.rows[top]))
-    for number in (number for number, row in rows.items() if _filled(row[width:])):
-        raise ValueError(
-            f"row {number} has {len(grid.rows[number])} cells but the header has {width}; "
-            f"put quotes around any value that contains {grid.separator!r}"
-        )
-    if short := [number for number in rows if len(grid.rows[number]) < named]:
-        note(f"Rows with fewer cells than the header were read as ending in blanks: {listed(short)}.")
+    for number, row in rows.items():
+        if _filled(row[width:]) or 1 < len(grid.rows[number]) < named:
+            raise ValueError(
+                f"row {number} has {len(grid.rows[number])} cells but the header has {width}; keep a "
+                f"{grid.separator!r} for each blank, and put quotes around any value that contains one"
+            )
 
 
-def _drop_repeated_headers(header: list[str], rows: Rows, label: int) -> None:
+def _drop_repeated_headers(header: list[str], rows: dict[int, Row], label: int) -> None:
     """Remove the header where it comes again. With its names in other columns, the rows would be misread."""
     keys, one_name = list(map(name_key, header)), (header[label] or max(header)).casefold()
     spellings = {cell for cell in set().union(*rows.values()) if text_of(cell).casefold() == one_name}
@@ -118,80 +150,57 @@ def _drop_repeated_headers(header: list[str], rows: Rows, label: int) -> None:
             del rows[number]
 
 
-def _known_columns(rows: Iterable[list[Cell]], codes: Habits) -> list[list[Cell]]:
-    return [[cell for cell in cells if not codes.may_be_blank(cell)] for cells in zip(*rows, strict=True)]
-
-
-def _under_words(row: list[Cell], columns: list[list[Cell]], codes: Habits) -> list[list[Cell]]:
-    """Those of the ``columns`` that have values, and in which ``row`` has a word."""
-    words = [not (codes.may_be_blank(cell) or parse_number(cell)) for cell in row]
-    return list(filter(None, compress(columns, words)))
-
-
-def _rows_under_header(header: list[str], rows: Rows, label: int, codes: Habits) -> list[int]:
+def _rows_under_header(header: list[str], rows: dict[int, Row], label: int, codes: Habits) -> list[int]:
     """The first rows, if they describe the columns: units, wording, types, ids, or names under headings."""
-    top = list(islice(rows.values(), 200))
-    counts = [Counter(map(value_key, cells)) for cells in _known_columns(top, codes)]
+    top = list(islice(rows.values(), SAMPLE_ROWS))
+    depths = takewhile(
+        lambda k: not _could_be_case(top[k], _sample(top[k + 1 :], codes)), range(len(top) - 1)[:4]
+    )
+    first = [top[k] for k in depths]
+    below = _sample(top[len(first) :], codes)
 
-    def is_no_case(row: list[Cell]) -> bool:
-        """A case has a measurement, or a value that other rows have too."""
-        is_shared = any(own[value_key(cell)] > 1 for cell, own in zip(row, counts, strict=True))
-        return not is_shared and all(number.unit for number in map(parse_number, row) if number)
+    def describes(row: Row) -> bool:
+        """Whether most of its cells are words above numbers or, if it has a label, above a few categories."""
+        odd = [
+            bool(cells and not parse_number(cell))
+            and (all(map(parse_number, cells)) or (row[label] != "" and len(set(cells)) <= len(cells) / 2))
+            for cell, cells in zip(row, below, strict=True)
+            if not codes.may_be_blank(cell)
+        ]
+        return sum(odd) > len(odd) / 2 or set(row) <= {"", "-"}
 
-    def oddity(row: list[Cell]) -> int:
-        """Two for each word above numbers and, in a labelled row, one for each above a few categories."""
-        columns = _under_words(row, below, codes)
-        few = sum(len(set(cells)) <= len(cells) / 2 for cells in columns if row[label] not in BLANKS)
-        return few + 2 * sum(all(map(parse_number, cells)) for cells in columns)
-
-    if not (first := list(takewhile(is_no_case, top[:-1][:4]))):
-        return []
-    below = _known_columns(top[len(first) :], codes)
-    names_a_column = any(cell and not name for cell, name in zip(first[0][1:], header[1:], strict=True))
-    # One odd word is enough only if it stands alone: beside an id it is a case's mistyped value.
-    sizes = [sum(not codes.may_be_blank(cell) for cell in row) for row in first]
-    is_odd = any(oddity(row) >= (2 if size == 1 else 3) for row, size in zip(first, sizes, strict=True))
-    if names_a_column and first[0][label] == "":
+    if first and first[0][label] == "" and any(first[0][j] for j in range(1, len(header)) if not header[j]):
         header[:] = [text_of(cell) or name for cell, name in zip(first[0], header, strict=True)]
-    elif is_odd or set(first[0]) <= {"", "-"}:
-        header[:] = [name or text_of(cell) for cell, name in zip(first[0], header, strict=True)]
-    else:
-        return []
-    return list(islice(rows, max((depth for depth, row in enumerate(first, 1) if oddity(row)), default=1)))
+        return [min(rows)]
+    return list(rows)[: len(list(takewhile(describes, first)))]
 
 
-def _rows_below(header: list[str], rows: Rows, label: int, codes: Habits) -> list[int]:
+def _rows_below(header: list[str], rows: dict[int, Row], label: int, codes: Habits) -> list[int]:
     """After the last labelled case: totals, footnotes, and any other table that follows an empty row."""
     classes = {cell for cell, n in Counter(row[label] for row in rows.values()).items() if n > 1} - BLANKS
     last_case = max((number for number, row in rows.items() if row[label] in classes), default=0)
-    cases = _known_columns(islice((row for n, row in rows.items() if n <= last_case), 200), codes)
-    places, gap, spare = {name_key(name): j for j, name in enumerate(header) if name}, 0, list[int]()
+    sample = _sample((row for number, row in rows.items() if number <= last_case), codes)
+    places, spare = {name_key(name): j for j, name in enumerate(header) if name}, list[int]()
     for number, row in (item for item in rows.items() if item[0] > last_case):
-        gap = number if number - 1 not in rows and number != next(iter(rows)) else gap
-        if gap and last_case:
-            lists_a_column = any(places.get(name_key(cell), j) != j for j, cell in enumerate(row))
-            is_heading = len(_filled(row)) > 1 and not any(map(parse_number, row))
-            over_numbers = any(all(map(parse_number, cells)) for cells in _under_words(row, cases, codes))
-            if lists_a_column or (is_heading and over_numbers):
-                return [n for n in rows if n >= gap or n in spare]
-        first, *rest = _filled(row)
-        # A new case may have nothing but its name, so there a footnote must follow an empty row.
-        is_footnote = not rest and " " in text_of(first) and (label >= 0 or gap)
-        is_summary = _SUMMARY.fullmatch(text_of(first)) and all(map(parse_number, rest))
+        lists_a_column = any(places.get(name_key(cell), j) != j for j, cell in enumerate(row))
+        if last_case and number - 1 not in rows and (lists_a_column or not _could_be_case(row, sample)):
+            return spare + [n for n in rows if n >= number]
+        first, *rest = map(text_of, _filled(row))
+        # A new case may have nothing but its name, so there a footnote must read as a sentence.
+        is_footnote = not rest and re.search(" " if last_case else r"[:*=]|( \S+){3}", first)
+        is_summary = _SUMMARY.match(first) and all(map(parse_number, rest))
         spare = [*spare, number] if is_footnote or is_summary else []
     return spare
 
 
-def _named_columns(header: list[str], rows: Rows) -> dict[str, list[Cell]]:
+def _named_columns(header: list[str], rows: dict[int, Row]) -> dict[str, Row]:
     counts = Counter(name_key(name) for name in header if name)
     if repeated := [name for name in header if name and counts[name_key(name)] > 1]:
         raise ValueError(
             f"there are duplicate columns: {listed(dict.fromkeys(repeated))}; rename or delete one"
         )
-    columns: dict[str, list[Cell]] = {}
+    columns: dict[str, Row] = {}
     for position, (name, *cells) in enumerate(zip(header, *rows.values(), strict=True), start=1):
-        if name or (_filled(cells) and not columns):
-            columns[name] = cells
-        elif _filled(cells):
-            note(f"Column {position} was left out: it has no name.")
+        if name or _filled(cells):
+            columns[name or (f"{UNNAMED}{position}" if columns else "")] = cells
     return columns

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from afa_lib.datasets.cells import Cell, listed, name_key, parse_number, text_of
-from afa_lib.datasets.habits import PLAIN, Habits, Spellings
+from afa_lib.datasets.habits import MULTIPLIERS, PLAIN, Habits, Spellings
 from afa_lib.datasets.prices import feature_prices
 from afa_lib.own_data.grid import UNSETTLED, Grid
 from afa_lib.own_data.grids import errors_naming, read_grids
@@ -20,8 +21,12 @@ from afa_lib.own_data.layout import find_table
 
 _PRICE_HEADING = re.compile(r"(?i)\b(costs?|prices?|fees?|kosten|preis|prix|coût|precio|costo|coste)\b")
 _SHARING_HEADINGS = {"shares", "share", "shared", "shared fee", "shared cost"}
+_ASIDE = re.compile(  # Numbers under these headings cannot change a price.
+    r"#|\b(no|nr|number|id|code|cpt|sku|unnamed|time|duration|turnaround|min(ute)?s|hours|days)\b"
+)
+_CHARGE = re.compile(r"(?i)\b(fees?|(sur)?charges?|overheads?|set-?up|discount|per (visit|case|patient))\b")
 
-
+Line = tuple[Cell, ...]
 Fees = dict[tuple[str, ...], float]
 
 
@@ -48,44 +53,78 @@ def price_series(costs: Any, prices: dict[Any, float], features: list[Any]) -> p
     )
 
 
-def _find_prices(grids: list[Grid], by_key: dict[str, Any], decimal: str | None) -> tuple[Any, Fees | None]:
-    def named(line: Sequence[Cell]) -> int:
-        return len(by_key.keys() & map(name_key, line))
+def _has_number(cells: Iterable[Cell]) -> bool:
+    return any(parse_number(_plain(cell)) for cell in cells)
 
-    # A list that runs across the sheet is read as if it ran down. A sheet with many rows below the
-    # features' names is the data, which may share a workbook with its prices.
-    layouts = [(grid, list(zip_longest(*grid.rows.values(), fillvalue=""))) for grid in grids]
-    layouts += [(grid, list(zip(*down, strict=True))) for grid, down in layouts if len(grid.rows) <= 8]
-    grid, lines = max(layouts, key=lambda layout: max(map(named, layout[1])))
-    names = max(lines, key=named)
-    if not named(names):
+
+def _price_list(grids: list[Grid], keys: set[str]) -> tuple[Grid, list[Line], int]:
+    """The sheet with the prices, a line for each of its entries, and the place of the name in a line."""
+    lists = []
+    for grid in grids:
+        across = list(zip_longest(*grid.rows.values(), fillvalue=""))
+        down = list(zip(*across, strict=True))
+        is_headed = bool(_PRICE_HEADING.search(str(down[:5])))
+        # A list may run across the sheet. With many rows it is the data, which may share the workbook.
+        for lines in [down, across] if len(down) <= 8 else [down]:
+            for place, cells in enumerate(zip(*filter(_has_number, lines), strict=True)):
+                if named := len(keys.intersection(map(name_key, set(cells)))):
+                    lists.append(((is_headed, named), grid, lines, place))
+    if not lists:
         raise ValueError(
-            f"no price is listed for any of {listed(by_key.values())}; give a feature and its cost a row"
+            f"no price is listed for any of {listed(sorted(keys))}; give each a row, with its cost"
         )
+    (is_headed, most), grid, lines, place = max(lists, key=lambda own: own[0])
+    if len(sheets := {own.sheet for merit, own, *_ in lists if merit > (is_headed, most / 2)}) > 1:
+        raise ValueError(
+            f"the sheets {listed(sorted(sheets))} could each be the price list; save one by itself"
+        )
+    return grid, lines, place
 
-    entries = [position for position, name in enumerate(names) if name_key(name) in by_key]
-    prices = _price_line([line for line in lines if line is not names], entries)
-    if grid.separator == "," and len(names) == len(grid.rows):
-        _check_unsplit(list(grid.rows.items()), entries, lines.index(prices))
-    if _PRICE_HEADING.search(text_of(prices[entries[0]])):
-        entries = entries[1:]  # The list's heading, which happens to be a feature's name too.
-    sharing = [line for line in lines if _SHARING_HEADINGS.intersection(map(name_key, line[: entries[0]]))]
-    shares = {
-        name_key(names[p]): name_key(line[p])
-        for line in sharing
-        for p in entries
-        if not PLAIN.may_be_blank(line[p])
-    }
-    entries += [position for position, name in enumerate(names) if name_key(name) in shares.values()]
-    found, fees = dict[str, float](), dict[str, list[Any]]()
-    for name, price in _amounts([(names[p], prices[p]) for p in entries], grid, decimal):
-        if not math.isnan(price) and found.setdefault(name_key(name), price) != price:
+
+def _find_prices(grids: list[Grid], by_key: dict[str, Any], decimal: str | None) -> tuple[Any, Fees | None]:
+    grid, lines, place = _price_list(grids, set(by_key))
+    first = next(k for k, line in enumerate(lines) if name_key(line[place]) in by_key and _has_number(line))
+    titles = [line for line in lines[:first] if any(line[1:]) and not _has_number(line)]
+    titles = [t for t in titles if name_key(t[place]) not in by_key or _PRICE_HEADING.search(str(t))]
+    header = min(titles[::-1], key=lambda line: line.count(""), default=("",) * len(lines[0]))
+    entries = [(name_key(line[place]), line) for line in lines[lines.index(header) + 1 if titles else 0 :]]
+    tests = [line for key, line in entries if key in by_key]
+    numeric = [j for j, cells in enumerate(zip(*tests, strict=True)) if j != place and _has_number(cells)]
+    cost, *rivals = [j for j in numeric if _PRICE_HEADING.search(name_key(header[j]))] or numeric
+    if rivals:
+        raise ValueError("several columns could be the prices; keep one, and quote any price with a comma")
+    sharing = [j for j, name in enumerate(header) if name_key(name) in _SHARING_HEADINGS]
+    shares = {(k, name_key(e[j])): 0 for j in sharing for k, e in entries if not PLAIN.may_be_blank(e[j])}
+
+    # Whatever else could change a price is an error.
+    priced = {key for key, line in entries if key and _has_number([line[cost]])}
+    for j, line in product(sorted({*range(len(header))} - {place, cost, *sharing}), tests):
+        number, heading = parse_number(line[j]), name_key(header[j])
+        if number and j > place and not heading and grid.separator:
+            row = list(grid.rows)[lines.index(line)] if len(lines) == len(grid.rows) else j + 1
+            raise ValueError(f"row {row} has too many cells; put quotes around a price with a comma")
+        is_amount = number and (number.is_money or number.unit in ("", "%")) and not number.kind
+        is_fee = name_key(line[j]) in priced - {name_key(line[place])} or _CHARGE.search(text_of(line[j]))
+        is_aside = _ASIDE.search(heading) or (j < place and not heading)
+        if is_fee or (is_amount and not is_aside) or (heading == "currency" and line[j] != tests[0][j]):
             raise ValueError(
-                f"{name!r} has two prices: {text_of(found[name_key(name)])} and {text_of(price)}"
+                f"the column {header[j]!r} holds {text_of(line[j])!r}, which may change the price of "
+                f"{line[place]!r}; head it 'shares' if it names shared fees, or else move it into the prices"
             )
-    for test, fee in (pair for pair in shares.items() if pair[0] in found):
-        if fee not in found or fee in by_key:
-            raise ValueError(f"{test!r} shares {fee!r}, which must be no test, and have a row with its price")
+    placed = {*by_key, *(fee for _, fee in shares)}
+    for key, line in entries:
+        if _CHARGE.search(key) and key not in placed and not key.startswith("total"):
+            raise ValueError(f"no test pays {line[place]!r}; name it beside those that do, under 'shares'")
+
+    found, fees, sharers = dict[str, float](), dict[str, list[Any]](), Counter(key for key, _ in shares)
+    for name, price in _amounts([(e[place], e[cost]) for key, e in entries if key in placed], grid, decimal):
+        if not math.isnan(price) and (other := found.setdefault(name_key(name), price)) != price:
+            raise ValueError(f"{name!r} has two prices: {text_of(other)} and {text_of(price)}")
+    for test, fee in (pair for pair in shares if pair[0] in found):
+        if fee not in found or fee in by_key or sharers[test] > 1 or test not in by_key:
+            raise ValueError(
+                f"{test!r} shares {fee!r}; a test may share one fee, which needs a row of its own"
+            )
         found[test] = round(found[test] + found[fee], 10)
         fees.setdefault(fee, []).append(by_key[test])
     shared = {tuple(tests): found[fee] for fee, tests in fees.items() if len(tests) > 1}
@@ -97,9 +136,11 @@ def _amounts(cells: list[tuple[Any, Cell]], grid: Grid, decimal: str | None) -> 
     shown = PLAIN.shown_by([number for _, cell in cells if (number := parse_number(_plain(cell)))])
     habits = Habits(convention=decimal or shown.convention or (None if grid.decimal == "." else UNSETTLED))
     for name, cell in cells:
-        amount, number = habits.number(_plain(cell), name), parse_number(cell)
-        if amount < 0 or (number and (number.is_limit or number.unit in ("k", "m"))):
-            raise ValueError(f"{name!r} is {'negative' if amount < 0 else 'not a plain number'}: {cell!r}")
+        number = parse_number(cell)
+        if number and (number.is_limit or number.unit in ("m", "%", *MULTIPLIERS)):
+            raise ValueError(f"{name!r} is not a plain number: {cell!r}")
+        if (amount := habits.number(_plain(cell), name)) < 0:
+            raise ValueError(f"{name!r} is negative: {cell!r}")
         yield name, amount
 
 
@@ -123,39 +164,6 @@ def read_penalties(path: str | Path, y: pd.Series, decimal: str | None, encoding
     return pd.DataFrame(matrix, pd.Index(classes, name="answer"), pd.Index(classes, name="truth"))
 
 
-def _check_unsplit(rows: list[tuple[int, list[Cell]]], entries: list[int], column: int) -> None:
-    """Without quotes, 12,50 is two cells, and the first alone would pass for the price."""
-    _, header = rows[max(entries[0] - 1, 0)]
-    for number, row in (rows[position] for position in entries):
-        if len(row) > max(len(header), column + 1) and text_of(row[column + 1])[:1].isdigit():
-            raise ValueError(f"row {number} has too many cells; put quotes around a price with a comma")
-
-
 def _plain(cell: Cell) -> Cell:
-    """Spellings that only prices have: free, 12,- and the accountant's (12.50)."""
-    if not isinstance(cell, str):
-        return cell
-    if cell.casefold() == "free":
-        return 0.0
-    return re.sub(r"^\((.*)\)$", r"-\1", re.sub(r"(?<=\d)[.,][-–]", "", cell))
-
-
-def _price_line(lines: list[tuple[Cell, ...]], entries: list[int]) -> tuple[Cell, ...]:
-    """The column headed as a cost or, failing that, the only one that holds numbers."""
-    numeric = [line for line in lines if any(parse_number(_plain(line[position])) for position in entries)]
-
-    def headings(line: tuple[Cell, ...]) -> list[str]:
-        return [name_key(cell) for cell in line[: entries[0] + 1]]
-
-    for matches in (_PRICE_HEADING.fullmatch, _PRICE_HEADING.search):
-        # A title such as "Price list" stands in the first column, whatever that holds.
-        headed = [line for line in numeric if any(map(matches, headings(line)[-2:]))]
-        if len(headed) == 1:
-            return headed[0]
-    if not numeric:
-        raise ValueError("there are no prices beside the features' names")
-    if len(numeric) > 1:
-        raise ValueError(
-            "several columns could be the prices; head one of them 'cost', and quote any price with a comma"
-        )
-    return numeric[0]
+    """Spellings that only prices have: free, and 12,-."""
+    return re.sub(r"(?<=\d)[.,][-–]", "", re.sub("(?i)^free$", "0", cell)) if isinstance(cell, str) else cell

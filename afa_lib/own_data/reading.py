@@ -51,7 +51,8 @@ def read_table(
 
     costs: a price list's path, a mapping by column name, or None for a price of 1 throughout.
     penalties: the path of a list of what each mistake costs, which becomes ``loss_matrix``.
-    like: a fitted model. The file holds new cases, and is read as that model's training table was.
+    like: a fitted model. The file holds new cases, and is read as that model's training table was, with
+        its class column if the file has that.
     id_column: the column that names the cases, and joins a case's rows. None looks for one; "" keeps to row
         numbers.
     ignore: columns to leave out.
@@ -79,9 +80,11 @@ def read_table(
     )
 
     with errors_naming(path):
-        names = list(map(str, habits)) if target is None else [target := str(target)]
+        names = [*map(str, habits), *([] if target is None else [target := str(target)])]
         grids = read_grids(path, names=names, marks={"!", *codes.codes}, sheet=sheet, encoding=encoding)
-        grid, rows, cells = find_table(grids, target, names, codes)
+        grid, rows, cells = find_table(grids, target, list(map(str, habits)), codes)
+        if target is None and (own_target := getattr(like, "target_", None)) is not None:
+            target = next((name for name in cells if name_key(name) == name_key(str(own_target))), None)
         options = {"nominal": nominal, "numeric": numeric, LEFT_OUT: ignore, ID: id_column or ()}
         asked = {find_column(n, cells, "such"): role for role in options for n in _several(options[role])}
         for code in (code for code in missing + unavailable if "=" in code):

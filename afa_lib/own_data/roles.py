@@ -11,8 +11,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from afa_lib.datasets.cells import MAYBE_BLANKS, conventions_of, listed, name_key, note, text_of
-from afa_lib.datasets.habits import Habits
+from afa_lib.datasets.habits import FLAGS, Habits
 from afa_lib.own_data.columns import Column, Conventions
+from afa_lib.own_data.layout import UNNAMED
 
 MAX_CATEGORIES = 1_000
 FEATURE, CLASS, ID, LEFT_OUT = "feature", "class", "id", "left out"
@@ -37,12 +38,21 @@ def decide(
 ) -> dict[str, str]:
     """Each column's role: as ``given`` by the options, by a model's ``trained`` features, or by its cells."""
     role, needed = dict[str, str](), {name_key(str(name)) for name in trained}
+    present = set(map(name_key, columns))
+    absent = [name for name in trained if name_key(str(name)) not in present]
     for name, column in columns.items():
         is_first = set(role.values()) <= {CLASS, LEFT_OUT}
         if name in given or name_key(name) in needed:
             role[name] = given.get(name, FEATURE)
-        elif trained:
+        elif trained:  # Beside a test that the file lacks, any other column may be that test, renamed.
+            if absent and not _has_id_heading(column):
+                raise ValueError(
+                    f"there is no column {listed(absent)}, but there is {name!r}, which the model does not "
+                    "know; rename it, add the others as empty columns, or name it in `ignore` or `id_column`"
+                )
             role[name] = ID if _has_id_heading(column) or (is_first and not column.parsed) else LEFT_OUT
+        elif name.startswith(UNNAMED):
+            _stop(column, "has values but no heading; give it one, or", "ignore")
         else:
             role[name] = _role_of(column, prices.get(name), bool(prices), is_first)
     ids = [columns[name] for name in columns if role[name] == ID and name not in given]
@@ -123,7 +133,19 @@ def values_of(column: Column, by: Conventions) -> tuple[Any, Habits]:
         habits = habits.spanning(numbers)
         if habits.strays(numbers):
             column.as_numbers(habits, by.usual)  # which now stops at a code such as -999
+        _check_scale(column, habits.unit, numbers)
     return numbers, habits
+
+
+def _check_scale(column: Column, unit: str, numbers: np.ndarray) -> None:
+    """A number without the column's ``unit`` must be of the others' size: 0.45 among 40% and 60% is not."""
+    own = {cell for cell, n in column.parsed.items() if n.unit == unit and not n.is_money}
+    sizes = dict(zip(column.cells, np.abs(numbers), strict=True))
+    if unit not in ("", *FLAGS) and (usual := [sizes[cell] for cell in own if sizes[cell]]):
+        low, high = min(usual) / 5, max(usual) * 5
+        for cell in (c for c in column.parsed if sizes[c] and not low < sizes[c] < high):
+            doubt = f"is in {unit}, but {text_of(cell)!r} seems to be on another scale; give it a unit, or"
+            _stop(column, doubt, "numeric")
 
 
 def _check_categories(column: Column) -> None:

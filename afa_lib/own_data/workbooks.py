@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from openpyxl.utils.cell import coordinate_to_tuple
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from afa_lib.datasets.cells import Cell, listed, name_key
+from afa_lib.datasets.cells import Cell, Percentage, listed, name_key
 from afa_lib.own_data.grid import MAX_CELLS, UNCALCULATED, Grid, check_size, numbered
 
 MAX_UNZIPPED_MEGABYTES = 400
@@ -42,7 +42,7 @@ def _grid(book: Any, title: str, oddities: dict[tuple[int, int], str]) -> Grid:
         records[row - 1] += [""] * (column - len(records[row - 1]))
         value = records[row - 1][column - 1]
         if shown != "%" or isinstance(value, float):
-            records[row - 1][column - 1] = float(f"{100 * value:.15g}") if shown == "%" else shown
+            records[row - 1][column - 1] = Percentage(f"{100 * value:.15g}") if shown == "%" else shown
     rows, spans = numbered(records), []
     for (top, left), (bottom, right) in page.merged_cell_ranges or ():
         if corner := rows.get(top + 1, [])[left : left + 1]:
