@@ -1,6 +1,6 @@
 """Each statement of the two papers, the rule that judges it, and the readings that the papers leave open."""
 
-from afa_lib.claims.judging import STATEMENTS, judge, ranked_readings, under
+from afa_lib.claims.judging import STATEMENTS, held_out_fit, judge, truth_table
 from afa_lib.claims.melville import PAPER_MS
 from afa_lib.claims.readings import KAPOOR, MELVILLE, OTHER_SETS, balanced, open_choices, other_sets
 
@@ -11,9 +11,9 @@ __all__ = [
     "PAPER_MS",
     "STATEMENTS",
     "balanced",
-    "ranked_readings",
+    "held_out_fit",
     "judge",
     "open_choices",
     "other_sets",
-    "under",
+    "truth_table",
 ]

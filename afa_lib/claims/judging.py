@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from afa_lib.claims import kapoor, melville
-from afa_lib.claims.evidence import FAILS, HOLDS, OUTCOMES, UNCLEAR, Finding
+from afa_lib.claims.evidence import Measurement
 from afa_lib.claims.readings import KAPOOR, MELVILLE
 from afa_lib.experiments.statistics import groups_of
 
-_WRITTEN = tomllib.loads(Path(__file__).with_name("statements.toml").read_text("utf-8"))
-CLAIMS: dict[str, dict[str, Any]] = {name: entry for name, entry in _WRITTEN.items() if name[-1].isdigit()}
-STATEMENTS: dict[str, dict[str, Any]] = {name: s for name, s in _WRITTEN.items() if name not in CLAIMS}
+STATEMENTS: dict[str, Any] = tomllib.loads(Path(__file__).with_name("statements.toml").read_text("utf-8"))
+CLAIMS: dict[str, str] = STATEMENTS.pop("claims")
 CHOICES = list(MELVILLE | KAPOOR)
-JUDGES = melville.JUDGES | kapoor.JUDGES
+MEASURES = melville.MEASURES | kapoor.MEASURES
 _NEED_NO_RUN = ("pairing", "vote_budgets", "idle_tests")  # these only change how the results are read
 
 
@@ -25,52 +25,82 @@ def judge(results: pd.DataFrame, *names: str) -> pd.DataFrame:
     """The findings on these claims or statements: a row for each statement and each reading that affects it.
 
     ``results`` has a column for each choice that was swept. A statement about another set is left out.
+    Returns ``id``, the choices, our number ``ours`` with its interval ``low`` to ``high``, the ``case`` in
+    which it was measured, and whether the statement ``holds``.
     """
     findings = pd.DataFrame(
-        {"id": name} | reading | JUDGES[name](rows, reading)._asdict()
+        {"id": name} | reading | _measure(name, rows, reading)._asdict()
         for name, statement in STATEMENTS.items()
         if {name, name[:-1]} & set(names)
         for reading, rows in _by_reading(results, statement, MELVILLE if name.startswith("M") else KAPOOR)
     )
-    return findings.reindex(columns=["id", *(c for c in CHOICES if c in findings), *Finding._fields])
+    columns = ["id", *(choice for choice in CHOICES if choice in findings), *Measurement._fields]
+    return decided(findings.reindex(columns=columns))
+
+
+def decided(findings: pd.DataFrame) -> pd.DataFrame:
+    """The findings, with ``holds`` worked out from their numbers by each statement's ``true_if``."""
+    # Two equal mean errors can differ in their last bits, and a tie is no lead.
+    numbers = findings[["ours", "low", "high"]].astype(float).round(9)
+    holds = np.zeros(len(findings), bool)
+    for name in findings["id"].unique():
+        holds |= (findings["id"] == name).to_numpy() & numbers.eval(STATEMENTS[name]["true_if"]).to_numpy()
+    return findings.assign(holds=holds)
+
+
+def _measure(name: str, results: pd.DataFrame, reading: dict[str, str]) -> Measurement:
+    try:
+        return MEASURES[name](results, reading)
+    except KeyError as missing:
+        raise ValueError(f"statement {name} needs results for {missing}, and these have none") from None
 
 
 def _by_reading(
     results: pd.DataFrame, statement: dict[str, Any], choices: dict[str, list[str]]
 ) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
     swept, matter = [choice for choice in choices if choice in results], statement.get("choices", [])
-    settled = {choice: choices[choice][0] for choice in swept if choice not in matter}
-    settled |= {"dataset": statement["dataset"]} if "dataset" in statement else {}
+    settled = {"dataset": statement["dataset"]} if "dataset" in statement else {}
+    settled |= {choice: choices[choice][0] for choice in swept if choice not in matter}
     for column, value in settled.items():
         results = results[results[column] == value]
     if results.empty:
         return
+    unswept = {choice: choices[choice] for choice in matter if choice in _NEED_NO_RUN}
     for run, rows in groups_of(results, [choice for choice in swept if choice in matter]):
-        for other in _grid({choice: choices[choice] for choice in matter if choice in _NEED_NO_RUN}):
-            yield run | other, rows.drop(columns=swept)
+        for answers in itertools.product(*unswept.values()):
+            yield run | dict(zip(unswept, answers, strict=True)), rows.drop(columns=swept)
 
 
-def _grid(choices: dict[str, list[str]]) -> list[dict[str, str]]:
-    return [dict(zip(choices, chosen, strict=True)) for chosen in itertools.product(*choices.values())]
+def deciding_choices(findings: pd.DataFrame, column: str = "holds") -> list[str]:
+    """The choice, or the equal choices, between whose answers one statement's ``column`` differs most."""
+    means = {c: findings.groupby(c)[column].mean() for c in CHOICES if c in findings.dropna(axis=1)}
+    spreads = {choice: round(mean.max() - mean.min(), 9) for choice, mean in means.items()}
+    return [choice for choice, spread in spreads.items() if 0 < spread == max(spreads.values())]
 
 
-def deciding_choice(findings: pd.DataFrame) -> str | None:
-    """The choice whose readings differ most in one statement's outcome; None if the outcome never changes."""
-    score = findings["outcome"].map({HOLDS: 1, UNCLEAR: 0.5, FAILS: 0})
-    means = {c: score.groupby(findings[c]).mean() for c in CHOICES if c in findings.dropna(axis=1)}
-    spreads = {choice: mean.max() - mean.min() for choice, mean in means.items()}
-    return max(spreads, key=lambda choice: spreads[choice]) if any(spreads.values()) else None
+def truth_table(findings: pd.DataFrame) -> pd.DataFrame:
+    """Whether each statement (a column) holds under each reading of Kapoor & Greiner (a row, ours first)."""
+    answers = {
+        choice: [answer for answer in listed if answer in set(findings.get(choice, []))] or listed[:1]
+        for choice, listed in KAPOOR.items()
+    }
+    readings = pd.MultiIndex.from_product(answers.values(), names=answers)
+    table, grid = pd.DataFrame(index=readings), readings.to_frame(index=False)
+    for name, own in findings.groupby("id", sort=False):
+        matter = [choice for choice in KAPOOR if choice in own.dropna(axis=1)]
+        table[name] = grid.merge(own, "left", matter)["holds"].to_numpy() if matter else own["holds"].item()
+    return table
 
 
-def under(findings: pd.DataFrame, reading: dict[str, str]) -> pd.DataFrame:
-    """Each statement's finding under one reading of all the choices."""
-    agrees = [findings[c].isna() | (findings[c] == value) for c, value in reading.items() if c in findings]
-    return findings[pd.concat(agrees, axis=1).all(axis=1)].set_index("id")
+def held_out_fit(truth: pd.DataFrame, seed: int = 0, splits: int = 1000) -> float:
+    """How many statements the best reading gets right, when it is chosen without seeing them.
 
-
-def ranked_readings(findings: pd.DataFrame) -> pd.DataFrame:
-    """Every reading of Kapoor & Greiner, best first, with how many statements hold, are unclear and fail."""
-    grid = _grid({choice: readings for choice, readings in KAPOOR.items() if choice in findings})
-    counts = (under(findings, reading)["outcome"].value_counts() for reading in grid)
-    table = pd.DataFrame(grid).join(pd.DataFrame([{o: n.get(o, 0) for o in OUTCOMES} for n in counts]))
-    return table.sort_values([HOLDS, FAILS], ascending=[False, True], kind="stable")
+    This is two-fold cross-validation over the columns of a :func:`truth_table`: each half of the statements
+    picks its best readings, which are scored on the other half. The result is the mean over random splits.
+    """
+    rng, total = np.random.default_rng(seed), 0.0
+    for _ in range(splits):
+        halves = np.array_split(rng.permutation(truth.to_numpy(float), axis=1), 2, axis=1)
+        for seen, unseen in itertools.permutations(half.sum(axis=1) for half in halves):
+            total += unseen[seen == seen.max()].mean()
+    return total / splits

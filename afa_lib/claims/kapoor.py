@@ -1,4 +1,4 @@
-"""A judge for each of Kapoor & Greiner's statements, under one reading. statements.toml has their rules."""
+"""Our number for each of Kapoor & Greiner's statements, under one reading. statements.toml has the rules."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.claims.evidence import Effect, Finding, by_fold, clearly, everywhere, exactly
+from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of
 from afa_lib.claims.protocols import priced
 from afa_lib.datasets.bundled import load_dataset
 from afa_lib.experiments.budgeted_folds import SHARE
@@ -17,7 +17,7 @@ from afa_lib.kapoor import BoundedActiveClassifier
 
 Reading = Mapping[str, str]
 
-LEVEL_WITH = 1.0  # points of error within which one policy matches another
+_NAMES = {"rsfl": "RSFL", "biased_robin": "Biased Robin", "sfl": "SFL", "greedy": "Greedy"}
 _PROPOSED = ("rsfl", "biased_robin")
 
 
@@ -60,137 +60,142 @@ def _features_used(name: str, idle_tests: str) -> set[Any]:
     return best(posterior.class_prior, list(_features(name).query("values > 1").index), 3)[1]
 
 
-def _counts_outcomes(outcomes: pd.DataFrame, reading: Reading) -> Finding:
-    wrong = (outcomes["enumerated"] != outcomes["equation_11"]).sum()
-    return exactly(not wrong, wrong)
+def _miscounts(outcomes: pd.DataFrame, reading: Reading) -> Measurement:
+    return Measurement((outcomes["enumerated"] != outcomes["equation_11"]).sum(), case=str(len(outcomes)))
 
 
-def _bounds_outcomes(outcomes: pd.DataFrame, reading: Reading) -> Finding:
-    ratio = (outcomes["enumerated"] / outcomes["bound"]).min()
-    return exactly(ratio >= 1 / (2 * math.sqrt(2 * math.pi)), ratio)
+def _least_ratio_to_bound(outcomes: pd.DataFrame, reading: Reading) -> Measurement:
+    return Measurement((outcomes["enumerated"] / outcomes["bound"]).min())
 
 
-def _merging_is_exact(table: pd.DataFrame, reading: Reading) -> Finding:
+def _change_by_merging(table: pd.DataFrame, reading: Reading) -> Measurement:
     values = (table["error_naive"] - table["error_proposition_2"]).abs()
-    largest = max(values.max(), table["largest_action_difference"].max())
-    return exactly(largest < 1e-9, largest)
+    return Measurement(max(values.max(), table["largest_action_difference"].max()))
 
 
-def _merging_saves_time(table: pd.DataFrame, reading: Reading) -> Finding:
-    least = (table["seconds_naive"] / table["seconds_proposition_2"]).min()
-    return exactly(least >= 2, least)
+def _least_speed_up(table: pd.DataFrame, reading: Reading) -> Measurement:
+    return Measurement((table["seconds_naive"] / table["seconds_proposition_2"]).min())
 
 
-def _single_valued(name: str, count: int, results: pd.DataFrame, reading: Reading) -> Finding:
-    found = (_features(name)["values"] == 1).sum()
-    return exactly(found == count, found)
+def _single_valued(name: str, results: pd.DataFrame, reading: Reading) -> Measurement:
+    found = _features(name).query("values == 1").index
+    return Measurement(len(found), case=", ".join(found))
 
 
-def _one_to_three_values(results: pd.DataFrame, reading: Reading) -> Finding:
+def _largest_domain(results: pd.DataFrame, reading: Reading) -> Measurement:
     sizes = _features("glass2")["values"]
-    return exactly((sizes.min(), sizes.max()) == (1, 3), sizes.max())
+    return Measurement(sizes.max(), case=str(sizes.min()))
 
 
-def _uses_four(name: str, results: pd.DataFrame, reading: Reading) -> Finding:
+def _number_used(name: str, results: pd.DataFrame, reading: Reading) -> Measurement:
     used = _features_used(name, reading["idle_tests"])
-    return exactly(len(used) == 4, len(used), ", ".join(sorted(used)))
+    return Measurement(len(used), case=", ".join(sorted(used)))
 
 
-def _always_beat_round_robin(policies: tuple[str, ...], results: pd.DataFrame, reading: Reading) -> Finding:
+def _least_lead(
+    policies: tuple[str, ...], results: pd.DataFrame, reading: Reading, *, first: float = 0
+) -> Measurement:
+    """The smallest lead over Round Robin of any of these policies, at any budget from ``first`` on."""
     errors = _errors(results, reading)
-    gaps = {policy: errors["round_robin"] - errors[policy] for policy in policies}
-    return everywhere(Effect.of(f"{p} at {spend:g}", gap[spend]) for p, gap in gaps.items() for spend in gap)
+    return least(
+        mean_of(lead, f"{_NAMES[policy]} at a budget of {spend:g}")
+        for policy in policies
+        for spend, lead in (errors["round_robin"] - errors[policy]).loc[:, first:].items()
+    )
 
 
-def _buy_what_is_used(results: pd.DataFrame, reading: Reading) -> Finding:
-    used, effects = sorted(_features_used("glass2", reading["idle_tests"])), []
+def _narrowest_gap_in_shares(results: pd.DataFrame, reading: Reading) -> Measurement:
+    used, gaps = sorted(_features_used("glass2", reading["idle_tests"])), []
     for policy in _PROPOSED:
         shares = _shares(results, policy)
-        least, rival = shares.mean()[used].idxmin(), shares.mean().drop(used).idxmax()
-        effects.append(Effect.of(f"{policy}: {least} against {rival}", shares[least] - shares[rival]))
-    return clearly(effects)
+        inside, outside = shares.mean()[used].idxmin(), shares.mean().drop(used).idxmax()
+        case = f"{_NAMES[policy]}'s share for {inside}, less its share for {outside}"
+        gaps.append(mean_of(shares[inside] - shares[outside], case))
+    return least(gaps)
 
 
-def _fixate(results: pd.DataFrame, reading: Reading) -> Finding:
+def _share_in_two(results: pd.DataFrame, reading: Reading) -> Measurement:
     two = {p: np.sort(_shares(results, p), axis=1)[:, -2:].sum(axis=1) for p in ("sfl", "greedy")}
-    return clearly(Effect.of(policy, pd.Series(share - 90)) for policy, share in two.items())
+    return least(mean_of(pd.Series(share), _NAMES[policy]) for policy, share in two.items())
 
 
-def _does_badly(policy: str, results: pd.DataFrame, reading: Reading) -> Finding:
+def _lead_over(policy: str, results: pd.DataFrame, reading: Reading) -> Measurement:
     errors = _errors(results, reading)
-    return clearly(Effect.of(rival, (errors[policy] - errors[rival]).mean(axis=1)) for rival in _PROPOSED)
+    return least(mean_of((errors[policy] - errors[rival]).mean(axis=1), _NAMES[rival]) for rival in _PROPOSED)
 
 
-def _finds_best_three(results: pd.DataFrame, reading: Reading) -> Finding:
-    best = _features("breast").nsmallest(3, "entropy").index
-    return clearly([Effect.of("rsfl", _shares(results, "rsfl")[best].sum(axis=1) - 63)])
+def _share_of_best_three(results: pd.DataFrame, reading: Reading) -> Measurement:
+    shares = _shares(results, "rsfl")[_features("breast").nsmallest(3, "entropy").index]
+    together = shares.sum(axis=1)
+    return mean_of(together, f"{(together >= 73 - 1e-9).mean():.0%} of single runs")
 
 
-def _keeps_up(results: pd.DataFrame, reading: Reading) -> Finding:
+def _early_lead(policy: str, results: pd.DataFrame, reading: Reading) -> Measurement:
     errors = _errors(results, reading)
-    gap = (errors["round_robin"] - errors["biased_robin"]).loc[:, 50:] + LEVEL_WITH
-    return clearly(Effect.of(f"at {spend:g}", gap[spend]) for spend in gap)
+    return mean_of((errors["round_robin"] - errors[policy]).loc[:, :30].mean(axis=1))
 
 
-def _leads_early(policy: str, results: pd.DataFrame, reading: Reading) -> Finding:
-    errors = _errors(results, reading)
-    return clearly([Effect.of(policy, (errors["round_robin"] - errors[policy]).loc[:, :30].mean(axis=1))])
-
-
-def _levels_off(results: pd.DataFrame, reading: Reading) -> Finding:
+def _late_fall(results: pd.DataFrame, reading: Reading) -> Measurement:
+    """The fall in error after a budget of 50, in per cent of the fall before it, by the delta method."""
     curves = _errors(results, reading)["rsfl"]
     before, after = curves.iloc[:, 0] - curves[50], curves[50] - curves.iloc[:, -1]
-    return clearly([Effect.of("rsfl", before / 4 - after)])
+    early = max(before.mean(), 1e-9)  # after no early fall, any late one is too large
+    ratio = after.mean() / early
+    noise = (after - ratio * before) / early
+    case = f"{before.mean():z.1f} points up to a budget of 50 and {after.mean():z.1f} after it"
+    return mean_of(100 * (ratio + noise - noise.mean()), case)
 
 
-def _catches_up(results: pd.DataFrame, reading: Reading) -> Finding:
+def _last_lead_of_round_robin(results: pd.DataFrame, reading: Reading) -> Measurement:
     errors = _errors(results, reading)
-    gap = errors["rsfl"] - errors["round_robin"] + LEVEL_WITH
-    return clearly([Effect.of(f"at {gap.columns[-1]:g}", gap.iloc[:, -1])])
+    lead = errors["rsfl"] - errors["round_robin"]
+    return mean_of(lead.iloc[:, -1], f"a budget of {lead.columns[-1]:g}")
 
 
-def _larger_k_helps(results: pd.DataFrame, reading: Reading) -> Finding:
+def _lead_of_larger_k(results: pd.DataFrame, reading: Reading) -> Measurement:
     errors = _errors(results, reading)
-    return clearly([Effect.of("K = 12", (errors["rsfl"] - errors["RSFL, K = 12"]).loc[:, 50:].mean(axis=1))])
+    return mean_of((errors["rsfl"] - errors["RSFL, K = 12"]).loc[:, 50:].mean(axis=1))
 
 
-def _weakest_are_expensive(results: pd.DataFrame, reading: Reading) -> Finding:
+def _expensive_among_weakest(results: pd.DataFrame, reading: Reading) -> Measurement:
     prices = priced(load_dataset("heart"), reading.get("heart_prices", "full prices")).costs
     weakest = prices[_features("heart").nlargest(3, "entropy").index]
-    return exactly(weakest.min() > prices.median(), weakest.min() - prices.median(), ", ".join(weakest.index))
+    case = ", ".join(f"{feature} costs {price:g}" for feature, price in weakest.items())
+    return Measurement((weakest > prices.median()).sum(), case=case)
 
 
-def _a_fifth_of_the_money(results: pd.DataFrame, reading: Reading) -> Finding:
+def _lead_with_a_fifth(results: pd.DataFrame, reading: Reading) -> Measurement:
     errors = _errors(results, reading)
-    return clearly([Effect.of("rsfl at 100", errors["round_robin", 500] - errors["rsfl", 100] + LEVEL_WITH)])
+    theirs, ours = errors["round_robin", 500], errors["rsfl", 100]
+    return mean_of(theirs - ours, f"{ours.mean():.1f}% at 100 and Round Robin's {theirs.mean():.1f}% at 500")
 
 
-JUDGES: dict[str, Callable[[pd.DataFrame, Reading], Finding]] = {
-    "K1a": _counts_outcomes,
-    "K1b": _bounds_outcomes,
-    "K2a": _merging_is_exact,
-    "K2b": _merging_saves_time,
-    "K3a": partial(_single_valued, "glass2", 4),
-    "K3b": _one_to_three_values,
-    "K4a": partial(_always_beat_round_robin, _PROPOSED),
-    "K5a": partial(_uses_four, "glass2"),
-    "K5b": _buy_what_is_used,
-    "K6a": _fixate,
-    "K6b": partial(_does_badly, "sfl"),
-    "K6c": partial(_does_badly, "greedy"),
-    "K7a": partial(_single_valued, "breast", 1),
-    "K7b": _finds_best_three,
-    "K8a": partial(_always_beat_round_robin, ("biased_robin",)),
-    "K9a": partial(_uses_four, "iris"),
-    "K9b": partial(_always_beat_round_robin, ("rsfl",)),
-    "K9c": _keeps_up,
-    "K10a": partial(_leads_early, "rsfl"),
-    "K10b": partial(_leads_early, "biased_robin"),
-    "K10c": _levels_off,
-    "K10d": _catches_up,
-    "K10e": _larger_k_helps,
-    "K11a": _weakest_are_expensive,
-    "K11b": _a_fifth_of_the_money,
-    "K11c": partial(_always_beat_round_robin, _PROPOSED),
-    "K12a": partial(_always_beat_round_robin, _PROPOSED),
+MEASURES: dict[str, Callable[[pd.DataFrame, Reading], Measurement]] = {
+    "K1a": _miscounts,
+    "K1b": _least_ratio_to_bound,
+    "K2a": _change_by_merging,
+    "K2b": _least_speed_up,
+    "K3a": partial(_single_valued, "glass2"),
+    "K3b": _largest_domain,
+    "K4a": partial(_least_lead, _PROPOSED),
+    "K5a": partial(_number_used, "glass2"),
+    "K5b": _narrowest_gap_in_shares,
+    "K6a": _share_in_two,
+    "K6b": partial(_lead_over, "sfl"),
+    "K6c": partial(_lead_over, "greedy"),
+    "K7a": partial(_single_valued, "breast"),
+    "K7b": _share_of_best_three,
+    "K8a": partial(_least_lead, ("biased_robin",)),
+    "K9a": partial(_number_used, "iris"),
+    "K9b": partial(_least_lead, ("rsfl",)),
+    "K9c": partial(_least_lead, ("biased_robin",), first=50),
+    "K10a": partial(_early_lead, "rsfl"),
+    "K10b": partial(_early_lead, "biased_robin"),
+    "K10c": _late_fall,
+    "K10d": _last_lead_of_round_robin,
+    "K10e": _lead_of_larger_k,
+    "K11a": _expensive_among_weakest,
+    "K11b": _lead_with_a_fifth,
+    "K11c": partial(_least_lead, _PROPOSED),
+    "K12a": partial(_least_lead, _PROPOSED),
 }

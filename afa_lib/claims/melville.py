@@ -1,22 +1,11 @@
-"""A judge for each of Melville et al.'s statements, under one reading. statements.toml has their rules."""
+"""Our number for each of Melville et al.'s statements, under one reading. statements.toml has the rules."""
 
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from afa_lib.claims.evidence import (
-    FAILS,
-    HOLDS,
-    UNCLEAR,
-    Effect,
-    Finding,
-    by_fold,
-    clearly,
-    everywhere,
-    exactly,
-)
+from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of
 from afa_lib.experiments.statistics import cost_to_reach
 
 Reading = Mapping[str, str]
@@ -31,106 +20,87 @@ def _gaps(results: pd.DataFrame, policy: str, baseline: str) -> Iterator[tuple[s
         yield str(name), curves[policy] - curves[baseline]
 
 
-def _leads(results: pd.DataFrame, policy: str, baseline: str, pairing: str = "folds") -> list[Effect]:
+def _leads(results: pd.DataFrame, policy: str, baseline: str, pairing: str = "folds") -> list[Measurement]:
     gaps = _gaps(results, policy, baseline)
-    return [Effect.of(name, gap.mean(axis=int(pairing == "folds"))) for name, gap in gaps]
+    return [mean_of(gap.mean(axis=int(pairing == "folds")), name) for name, gap in gaps]
 
 
-def _over_the_sets(leads: list[Effect]) -> list[Effect]:
-    """The mean lead, for a sentence that does not speak of every set."""
-    sem = np.linalg.norm([lead.sem for lead in leads]) / len(leads)
-    size, folds = np.mean([lead.size for lead in leads]), sum(lead.count for lead in leads)
-    return [Effect("mean of the sets", float(size), float(sem), folds)]
+def _least_significant_lead(results: pd.DataFrame, reading: Reading) -> Measurement:
+    return min(_leads(results, "sampled_eu", "random", reading["pairing"]), key=lambda lead: lead.low)
 
 
-def _significantly_better(results: pd.DataFrame, reading: Reading) -> Finding:
-    return clearly(_leads(results, "sampled_eu", "random", reading["pairing"]))
-
-
-def _costs_less(results: pd.DataFrame, reading: Reading) -> Finding:
-    savings = cost_to_reach(results, baseline="random").query("policy == 'sampled_eu'")
-    percent = 100 / results.groupby("dataset")["spend"].max()
-    return everywhere(
-        Effect(
-            f"{row.dataset}, accuracy {row.target:.1%}",
-            row.saving * percent[row.dataset],
-            (row.high_uncorrected - row.saving) / stats.t.ppf(0.975, row.folds - 1) * percent[row.dataset],
-            row.folds,
-        )
-        for row in savings.itertuples()
+def _least_saving(results: pd.DataFrame, reading: Reading) -> Measurement:
+    savings = cost_to_reach(results, baseline="random").set_index("policy").loc[["sampled_eu"]]
+    return least(
+        Measurement(s.saving, s.low_uncorrected, s.high_uncorrected, f"{s.target:.1%} on {s.dataset}")
+        for s in savings.itertuples()
     )
 
 
-def _always_ahead(results: pd.DataFrame, reading: Reading) -> Finding:
+def _least_lead_at_any_point(results: pd.DataFrame, reading: Reading) -> Measurement:
     gaps = _gaps(results[results["spend"] > 0], "sampled_eu", "random")
-    return everywhere(Effect.of(f"{name} at {spend:g}", gap[spend]) for name, gap in gaps for spend in gap)
+    return least(mean_of(gap[spend], f"{name} after {spend:g} cells") for name, gap in gaps for spend in gap)
 
 
-def _times_in_order(times: pd.DataFrame, reading: Reading) -> Finding:
-    exhaustive, sampled, random = times.set_index("policy")["ms"][list(PAPER_MS)]
-    return exactly(exhaustive > sampled > random, min(exhaustive / sampled, sampled / random))
+def _least_ratio_of_times(times: pd.DataFrame, reading: Reading) -> Measurement:
+    exhaustive, sampled, random = times.set_index("policy")["ms"][list(PAPER_MS)].to_numpy()
+    case = f"{exhaustive:,.0f}, {sampled:,.0f} and {random:.1f} ms"
+    return Measurement(min(exhaustive / sampled, sampled / random), case=case)
 
 
-def _same_saving(times: pd.DataFrame, reading: Reading) -> Finding:
-    refits = times.set_index("policy")["refits"]
-    ours, theirs = (work["expected_utility"] / work["sampled_eu"] for work in (refits, PAPER_MS))
-    return exactly(0.5 <= ours / theirs <= 2, ours)
+def _speed_up(times: pd.DataFrame, reading: Reading) -> Measurement:
+    ms = times.set_index("policy")["ms"]
+    return Measurement(ms["expected_utility"] / ms["sampled_eu"])
 
 
-def _no_significant_loss(results: pd.DataFrame, reading: Reading) -> Finding:
-    [lead] = _leads(results, "sampled_eu", "expected_utility", reading["pairing"])
-    finding = clearly([lead])
-    return finding._replace(outcome=HOLDS) if finding.high >= 0 else finding
+def _lead_of_exhaustive(results: pd.DataFrame, reading: Reading) -> Measurement:
+    return _leads(results, "expected_utility", "sampled_eu", reading["pairing"])[0]
 
 
-def _alpha_takes_time(times: pd.DataFrame, reading: Reading) -> Finding:
+def _least_slowing(times: pd.DataFrame, reading: Reading) -> Measurement:
     ms = times.pivot_table("ms", "alpha", "dataset")
-    least = (ms / ms.shift()).min(axis=None)
-    return exactly(least > 1, least)
+    return Measurement((ms / ms.shift()).min(axis=None))
 
 
-def _alpha_buys_accuracy(results: pd.DataFrame, reading: Reading) -> Finding:
+def _lead_of_largest_alpha(results: pd.DataFrame, reading: Reading) -> Measurement:
     alphas = results["alpha"]
-    return clearly(_over_the_sets(_leads(results.assign(policy=alphas), alphas.max(), alphas.min())))
+    return least(_leads(results.assign(policy=alphas), alphas.max(), alphas.min()))
 
 
-def _entropy_is_no_better(results: pd.DataFrame, reading: Reading) -> Finding:
-    lead = clearly(_leads(results.assign(policy=results["metric_setting"]), "entropy", "accuracy"))
-    outcome = FAILS if lead.outcome == HOLDS else HOLDS if lead.effect <= 0 else UNCLEAR
-    return Finding(outcome, -lead.effect, -lead.high, -lead.low, lead.case)
+def _lead_of_entropy(results: pd.DataFrame, reading: Reading) -> Measurement:
+    return least(_leads(results.assign(policy=results["metric_setting"]), "entropy", "accuracy"))
 
 
-def _wins_at_unequal_prices(results: pd.DataFrame, reading: Reading) -> Finding:
-    return clearly(_over_the_sets(_leads(results, "sampled_eu", "random")))
+def _least_lead(results: pd.DataFrame, reading: Reading) -> Measurement:
+    return least(_leads(results, "sampled_eu", "random"))
 
 
-def _is_more_consistent(results: pd.DataFrame, reading: Reading) -> Finding:
-    """Cheapest first's standard deviation between price lists, less Sampled EU's, with a jackknife error."""
+def _least_gain_in_consistency(results: pd.DataFrame, reading: Reading) -> Measurement:
+    """Cheapest first's standard deviation between price lists, less Sampled EU's, by the jackknife."""
 
     def excess(gains: pd.DataFrame) -> float:
         return gains["cheapest_first"].std() - gains["sampled_eu"].std()
 
-    effects = []
+    cases = []
     for name, rows in results.groupby("dataset", sort=False):
         means = by_fold(rows, "policy").groupby("repeat").mean()
         gains = means.sub(means["random"], axis=0)
-        without_one = [excess(gains.drop(repeat)) for repeat in gains.index]
-        effects.append(
-            Effect(str(name), excess(gains), np.std(without_one) * (len(gains) - 1) ** 0.5, len(gains))
-        )
-    return everywhere(effects)
+        without_one = np.array([excess(gains.drop(repeat)) for repeat in gains.index])
+        pseudovalues = excess(gains) + (len(gains) - 1) * (without_one.mean() - without_one)
+        cases.append(mean_of(pd.Series(pseudovalues), str(name)))
+    return least(cases)
 
 
-JUDGES: dict[str, Callable[[pd.DataFrame, Reading], Finding]] = {
-    "M1a": _significantly_better,
-    "M1b": _costs_less,
-    "M2a": _always_ahead,
-    "M3a": _times_in_order,
-    "M3b": _same_saving,
-    "M4a": _no_significant_loss,
-    "M5a": _alpha_takes_time,
-    "M5b": _alpha_buys_accuracy,
-    "M6a": _entropy_is_no_better,
-    "M7a": _wins_at_unequal_prices,
-    "M7b": _is_more_consistent,
+MEASURES: dict[str, Callable[[pd.DataFrame, Reading], Measurement]] = {
+    "M1a": _least_significant_lead,
+    "M1b": _least_saving,
+    "M2a": _least_lead_at_any_point,
+    "M3a": _least_ratio_of_times,
+    "M3b": _speed_up,
+    "M4a": _lead_of_exhaustive,
+    "M5a": _least_slowing,
+    "M5b": _lead_of_largest_alpha,
+    "M6a": _lead_of_entropy,
+    "M7a": _least_lead,
+    "M7b": _least_gain_in_consistency,
 }

@@ -1,17 +1,20 @@
 """The verdict on every statement, from the results that an output folder's manifest lists."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from afa_lib.claims.evidence import MIXED, NOT_TESTED, OUTCOMES, Finding, verdict_from
-from afa_lib.claims.judging import CHOICES, CLAIMS, STATEMENTS, judge
-from afa_lib.companion.verdicts import plot_readings, plot_verdicts
+from afa_lib.claims.evidence import DEPENDS, NOT_REPRODUCED, VERDICTS, Measurement, verdict_from
+from afa_lib.claims.judging import CHOICES, CLAIMS, STATEMENTS, decided, deciding_choices, judge
+from afa_lib.claims.readings import QUESTIONS
+from afa_lib.companion.verdicts import KINDS, plot_readings, plot_verdicts
 from afa_lib.resources import PUBLISHED
-from afa_lib.runner.catalogue import bundled_notebooks
 from afa_lib.runner.manifest import UnusableResult, command_for, read_manifest, read_result
 
-__all__ = ["judge_folder", "plot_readings", "plot_verdicts", "reasons"]
+__all__ = ["judge_folder", "plot_readings", "plot_verdicts", "rows_of", "tally"]
+
+_NO_FINDINGS = pd.DataFrame(columns=["id", *CHOICES, *Measurement._fields, "holds"])
 
 
 def judge_folder(folder: Path | str | None = None) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
@@ -19,78 +22,105 @@ def judge_folder(folder: Path | str | None = None) -> tuple[pd.DataFrame, pd.Dat
 
     ``folder`` holds a run's figures and tables. None means the published ones.
     """
-    folder = folder or PUBLISHED
-    makers = {output: notebook.name for notebook in bundled_notebooks() for output in notebook.outputs}
     rows, tables = [], []
-    for name, statement in STATEMENTS.items():
+    for name in STATEMENTS:
         try:
-            tables.append(own := _findings(name, folder))
-            measured, verdict = _in_brief(own), verdict_from(own["outcome"])
+            tables.append(own := _findings(name, folder or PUBLISHED))
+            rows.append(_row(name, own, _measured(name, own)))
         except UnusableResult as reason:
-            measured, verdict = str(reason), NOT_TESTED
-        table = statement["table"]
-        evidence = f"notebooks/{makers[table]}.ipynb figures/{table}.csv{'.gz' * table.endswith('_folds')}"
-        rows.append((name, statement["claim"], measured, verdict, evidence))
-    statements = pd.DataFrame(rows, columns=["id", "claim", "measured", "verdict", "evidence"])
-    findings = pd.concat(tables or [pd.DataFrame({"id": pd.Series(dtype=str)})], ignore_index=True)
-    return _claims_from(statements), statements, findings.reindex(columns=["id", *CHOICES, *Finding._fields])
+            rows.append(_row(name, _NO_FINDINGS, str(reason)))
+    statements = pd.DataFrame(rows)
+    findings = pd.concat(tables or [_NO_FINDINGS], ignore_index=True).reindex(columns=_NO_FINDINGS.columns)
+    return _claims_from(statements), statements, findings
 
 
 def _findings(name: str, folder: Path | str) -> pd.DataFrame:
     table = STATEMENTS[name]["table"]
     profile = read_manifest(folder).get(table, {}).get("profile", "paper")
-    if profile not in (("paper", "quick") if STATEMENTS[name].get("exact") else ("paper",)):
-        advice = command_for(folder, table, profile="paper")
-        raise UnusableResult(f"The {profile} profile is too small to tell; run `{advice}`")
+    advice = f"run `{command_for(folder, table, profile='paper')}`"
+    if profile not in (("paper", "quick") if STATEMENTS[name].get("fact") else ("paper",)):
+        raise UnusableResult(f"The {profile} profile is too small to tell; {advice}")
     # Giving the real Pima file completes the paper's protocol rather than changing it.
     saved = read_result(folder, table, profile=profile, allowed=["pima_file"])
-    findings = saved[saved["id"] == name] if "outcome" in saved else judge(saved, name)
+    if "id" in saved and "ours" not in saved:
+        raise UnusableResult(f"{table}.csv does not hold the measurements; {advice}")
+    findings = decided(saved[saved["id"] == name]) if "id" in saved else judge(saved, name)
     if findings.empty:
-        raise UnusableResult(f"We have no result on the set `{STATEMENTS[name]['dataset']}`.")
+        raise UnusableResult(f"We have no result on the set `{STATEMENTS[name].get('dataset')}`.")
     return findings
 
 
-def _in_brief(findings: pd.DataFrame) -> str:
-    """The effect under our own reading, and how the statement fares under all of them."""
-    first, counts = findings.iloc[0], findings["outcome"].value_counts()
-    size = f"{first.effect:.3g}"
+def _row(name: str, findings: pd.DataFrame, measured: str) -> dict[str, Any]:
+    statement, verdict = STATEMENTS[name], verdict_from(findings["holds"])
+    notebook, _, heading = statement["evidence"].partition("#")
+    return {
+        "id": name,
+        "claim": statement["claim"],
+        "kind": "fact" if statement.get("fact") else "experiment",
+        "paper": statement["paper"],
+        "measured": measured,
+        "rule": statement["rule"],
+        "holds": findings["holds"].sum(),
+        "readings": len(findings),
+        "deciding_choice": " ".join(QUESTIONS[choice] for choice in deciding_choices(findings)),
+        "verdict": verdict,
+        "cause": statement.get("cause", "") if verdict == NOT_REPRODUCED else "",
+        "evidence": f"notebooks/{notebook}.ipynb#{heading.replace(' ', '-')}".removesuffix("#"),
+    }
+
+
+def _measured(name: str, findings: pd.DataFrame) -> str:
+    """Our number under the reading of our figures, which comes first, and its range over all readings."""
+    first, unit = findings.iloc[0], STATEMENTS[name].get("unit", "")
+
+    def written(value: float) -> str:
+        form = "z.3g" if not unit else "z.1f" if abs(value) >= 0.05 else "z.2f"
+        return format(value, form).replace("-", "−")
+
+    number = written(first.ours) + unit
     if pd.notna(first.low):
-        size = f"{first.effect:z.1f} ({first.low:z.1f} to {first.high:z.1f})"
-    text = (
-        f"{_sentence(STATEMENTS[first.id]['effect'])}: {size.replace('-', '−') if 'e' not in size else size}."
-    )
-    if len(findings) > 1:
-        verbs = dict(zip(OUTCOMES, ["holds", "is unclear", "fails"], strict=True))
-        fares = ", ".join(
-            f"{verb} in {counts[outcome]}" for outcome, verb in verbs.items() if outcome in counts
-        )
-        text += f" Of {len(findings)} readings it {fares}."
+        number += f" (95% interval {written(first.low)} to {written(first.high)})"
+    text = STATEMENTS[name]["ours"].format(number=number, case=first.case)
+    smallest, largest = written(findings["ours"].min()), written(findings["ours"].max())
+    if smallest != largest:
+        text += f" Over the {len(findings)} readings, our number runs from {smallest} to {largest}{unit}."
     return text
-
-
-def _sentence(text: str) -> str:
-    return text[0].upper() + text[1:]
-
-
-def reasons(statements: pd.DataFrame) -> str:
-    """Markdown with a section for each claim: every statement's verdict, rule and finding."""
-    blocks = []
-    for name, own in statements.groupby(statements["id"].str[:-1], sort=False):
-        notebook = own["evidence"].iloc[0].split()[0].removeprefix("notebooks/")
-        blocks.append(
-            f"### {name}. {CLAIMS[name]['claim']}\n\n{CLAIMS[name]['paper']}. [Our runs]({notebook})."
-        )
-        blocks += [
-            f"- **{row.id}, {row.verdict}.** {row.claim}. *Rule:* {STATEMENTS[row.id]['rule']} {row.measured}"
-            for row in own.itertuples()
-        ]
-    return "\n\n".join(blocks)
 
 
 def _claims_from(statements: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for name, own in statements.groupby(statements["id"].str[:-1], sort=False):
-        measured = "; ".join(own["id"] + ": " + own["verdict"])
-        verdict = own["verdict"].iloc[0] if own["verdict"].nunique() == 1 else MIXED
-        rows.append((name, CLAIMS[name]["claim"], CLAIMS[name]["paper"], measured, verdict))
+        paper, measured = " ".join(own["paper"].unique()), " ".join(own["id"] + ": " + own["measured"])
+        verdict = own["verdict"].iloc[0] if own["verdict"].nunique() == 1 else "mixed"
+        rows.append((name, CLAIMS[name], paper, measured, verdict))
     return pd.DataFrame(rows, columns=["id", "claim", "paper", "measured", "verdict"])
+
+
+def tally(statements: pd.DataFrame) -> pd.DataFrame:
+    """How many statements of each kind have each verdict."""
+    counts = pd.crosstab(statements["kind"].map(KINDS), statements["verdict"])
+    return counts.reindex(KINDS.values(), columns=VERDICTS, fill_value=0).rename_axis(
+        index=None, columns=None
+    )
+
+
+def rows_of(claim: str, statements: pd.DataFrame, findings: pd.DataFrame) -> str:
+    """Markdown for each statement of a claim: the paper's words, our number, the rule and the verdict."""
+    blocks = []
+    for row in statements[statements["id"].str[:-1] == claim].itertuples():
+        verdict = f"**{row.verdict.capitalize()}.**"
+        if row.readings > 1:
+            verdict += f" It is true under {row.holds} of {row.readings} readings"
+            ours = findings["holds"][findings["id"] == row.id].iloc[0]
+            verdict += f", {'including' if ours else 'but not'} ours." if row.verdict == DEPENDS else "."
+        lines = {
+            "The paper": row.paper,
+            "We find": f"{row.measured} [See the evidence]({row.evidence.removeprefix('notebooks/')}).",
+            "The rule": row.rule,
+            "Verdict": verdict,
+            "What decides": row.deciding_choice,
+            "Likely cause": row.cause,
+        }
+        blocks.append(f"**{row.id}. {row.claim}.**")
+        blocks.append("\n".join(f"- *{label}:* {text}" for label, text in lines.items() if text))
+    return "\n\n".join(blocks)

@@ -1,75 +1,85 @@
-"""The scorecard's two pictures: every verdict, and a specification curve for each statement."""
+"""The scorecard's two pictures: every verdict, and a specification curve for each statement.
+
+Both fit the text of an A4 page at about their own size, so that their labels stay legible in print.
+"""
 
 import math
 import textwrap
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from afa_lib.canvas import Drawing, plain
-from afa_lib.claims.evidence import HOLDS, OUTCOMES, VERDICTS
-from afa_lib.claims.judging import CLAIMS, STATEMENTS, deciding_choice
+from afa_lib.claims.evidence import DEPENDS, NOT_REPRODUCED, REPRODUCED, VERDICTS
+from afa_lib.claims.judging import STATEMENTS, deciding_choices
 from afa_lib.claims.readings import QUESTIONS
 
-_GREEN, _BLUE, _YELLOW, _RED, _GREY = "#009E73", "#0072B2", "#E69F00", "#D55E00", "#6E6E6E"
-_LOOKS = dict(zip(VERDICTS, zip([_GREEN, _BLUE, _YELLOW, _RED, _GREY], "oDsX_", strict=True), strict=True))
-_OUTCOME_LOOKS = dict(zip(OUTCOMES, zip([_GREEN, _YELLOW, _RED], "osX", strict=True), strict=True))
+KINDS = {"experiment": "Experiments", "fact": "Mathematics, and facts about the data"}
+_LOOKS = dict(
+    zip(VERDICTS, zip(["#009E73", "#0072B2", "#D55E00", "#6E6E6E"], "oDX_", strict=True), strict=True)
+)
 
 
 def plot_verdicts(statements: pd.DataFrame) -> Figure:
-    """A line for each claim, with a mark for each of its statements."""
-    figure = Drawing(figsize=(6.8, 0.9 + 0.27 * len(CLAIMS)), layout="constrained")
-    axes, names = figure.subplots(), statements["id"]
-    lines, letters = names.str[:-1].map(list(CLAIMS).index), names.str[-1].map("abcde".index)
-    for verdict, (colour, marker) in _LOOKS.items():
-        own = statements["verdict"] == verdict
-        axes.scatter(letters[own], lines[own], 75, colour, marker=marker, label=f"{verdict} ({own.sum()})")
-    axes.set_xticks(range(5), list("abcde"))
-    axes.set_yticks(
-        range(len(CLAIMS)), [plain(f"{claim['claim']}  ({name})") for name, claim in CLAIMS.items()]
-    )
-    axes.set(xlim=(-0.5, 4.5), ylim=(len(CLAIMS) - 0.5, -0.5), title="The claim's statements")
-    axes.xaxis.tick_top()
-    axes.tick_params(length=0)
-    figure.legend(loc="outside lower center", ncols=3)
+    """A row for each statement, with its verdict. The experiments stand apart from the rest."""
+    figure = Drawing(figsize=(6.6, 0.21 * (len(statements) + 4)), layout="constrained")
+    axes, line = figure.subplots(), 0.0
+    for kind, title in KINDS.items():
+        axes.text(0, line, title, size=10, weight="bold", va="center")
+        for row in statements[statements["kind"] == kind].itertuples():
+            line += 1
+            colour, marker = _LOOKS[row.verdict]
+            words = f"depends: {row.holds} of {row.readings}" if row.verdict == DEPENDS else row.verdict
+            axes.plot(0.795, line, marker, color=colour, markersize=6)
+            for place, text in [(0, row.id), (0.065, plain(row.claim)), (0.815, words)]:
+                axes.text(place, line, text, size=8.5, va="center")
+            axes.axhline(line + 0.5, color="0.92", linewidth=0.6)
+        line += 1.7
+    axes.text(0, line - 0.4, "“k of n”: true under k of the n readings of the paper that we ran.", size=8.5)
+    axes.set(xlim=(0, 1), ylim=(line, -0.6))
+    axes.set_axis_off()
     return figure
 
 
 def plot_readings(findings: pd.DataFrame) -> Figure:
-    """For each statement that a choice affects, its effect under every reading, from smallest to largest.
-
-    The strip below a curve shows how each reading settles the choice that matters most.
-    """
-    curves = [(name, own) for name, own in findings.groupby("id", sort=False) if len(own) > 1]
+    """A panel for each experiment's statement that is false under some of its several readings."""
+    curves = [
+        (name, own)
+        for name, own in findings.groupby("id", sort=False)
+        if len(own) > 1 and "measure" in STATEMENTS[name] and not own["holds"].all()
+    ]
+    if not curves:
+        figure = Drawing(figsize=(6.6, 0.4))
+        figure.text(0, 0.5, "In these results, no statement is false under one of several readings.")
+        return figure
     rows = math.ceil(len(curves) / 2)
-    figure = Drawing(figsize=(9, 2.9 * rows + 0.4), layout="constrained")
-    grid = figure.add_gridspec(2 * rows, 2, height_ratios=[3, 1] * rows)
-    for place, (name, own) in enumerate(curves):
-        row, column = 2 * (place // 2), place % 2
-        own, axes = (
-            own.sort_values("effect", kind="stable", ignore_index=True),
-            figure.add_subplot(grid[row, column]),
-        )
-        for outcome, (colour, marker) in _OUTCOME_LOOKS.items():
-            some = own[own["outcome"] == outcome]
-            axes.vlines(some.index, some["low"], some["high"], colour, linewidth=1)
-            axes.scatter(some.index, some["effect"], 22, colour, marker=marker, label=outcome, zorder=3)
-        axes.axhline(0, color="0.3", linewidth=1)
-        share = f"holds in {(own['outcome'] == HOLDS).sum()} of {len(own)}"
-        title = textwrap.fill(f"{name}. {STATEMENTS[name]['claim']}", 52)
-        axes.set_title(plain(f"{title}\n({share} readings)"), size=9.5)
-        axes.set_ylabel(textwrap.fill(STATEMENTS[name]["effect"], 20), size=8)
-        axes.set(xticks=[], xlim=(-0.8, len(own) - 0.2))
-        if choice := deciding_choice(own):
-            strip = figure.add_subplot(grid[row + 1, column], sharex=axes)
-            strip.scatter(
-                own.index,
-                own[choice].map(lambda text: textwrap.shorten(text, 22, placeholder=" …")),
-                14,
-                "0.3",
-            )
-            strip.set_xlabel(plain(QUESTIONS[choice]), size=8)
-            strip.margins(y=0.4)
-            strip.tick_params(labelsize=8)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figure = Drawing(figsize=(6.8, 1.8 * rows + 0.3), layout="constrained")
+    for place, (name, own) in enumerate(curves, start=1):
+        _draw_curve(axes := figure.add_subplot(rows, 2, place), name, own)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3, fontsize=8.5)
     return figure
+
+
+def _draw_curve(axes: Axes, name: str, findings: pd.DataFrame) -> None:
+    """Our number under each reading, in ascending order within each answer to the choice that matters most."""
+    statement = STATEMENTS[name]
+    choice = (deciding_choices(findings) or deciding_choices(findings, "ours") or statement["choices"])[0]
+    findings = findings.sort_values([choice, "ours"], ignore_index=True)
+    for holds, label, verdict in [(True, "true", REPRODUCED), (False, "false", NOT_REPRODUCED)]:
+        some, (colour, marker) = findings[findings["holds"] == holds], _LOOKS[verdict]
+        axes.vlines(some.index, some["low"], some["high"], colour, linewidth=0.8)
+        axes.plot(some.index, some["ours"], marker, color=colour, markersize=3.5, label=label)
+    threshold = float(statement["true_if"].split()[-1])
+    axes.axhline(threshold, color="0.2", linewidth=0.9, label="the rule's threshold")
+    places = findings.index.to_series().groupby(findings[choice])
+    for last in places.max().iloc[:-1]:
+        axes.axvline(last + 0.5, color="0.7", linewidth=0.8, linestyle=":")
+    width = 42 // places.ngroups
+    axes.set_xticks(places.mean(), [textwrap.fill(answer, width) for answer in places.groups])
+    axes.set_title(plain(textwrap.fill(f"{name}. {statement['claim']}", 44)), size=8.5, weight="bold")
+    axes.set_xlabel(plain(textwrap.fill(QUESTIONS[choice], 52)), size=8, style="italic")
+    axes.set_ylabel(textwrap.fill(statement["measure"], 16), size=8)
+    axes.set_xlim(-0.5, len(findings) - 0.5)
+    axes.tick_params(labelsize=8, pad=0)
+    axes.grid(axis="x", visible=False)
