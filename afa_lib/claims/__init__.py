@@ -2,17 +2,28 @@
 
 from afa_lib.claims.judging import STATEMENTS, held_out_fit, judge, truth_table
 from afa_lib.claims.melville import PAPER_MS
-from afa_lib.claims.readings import KAPOOR, MELVILLE, OTHER_SETS, balanced, open_choices, other_sets
+from afa_lib.claims.readings import (
+    KAPOOR,
+    MELVILLE,
+    OTHER_SETS,
+    QUESTIONS,
+    balanced,
+    kapoor_grid,
+    open_choices,
+    other_sets,
+)
 
 __all__ = [
     "KAPOOR",
     "MELVILLE",
     "OTHER_SETS",
     "PAPER_MS",
+    "QUESTIONS",
     "STATEMENTS",
     "balanced",
     "held_out_fit",
     "judge",
+    "kapoor_grid",
     "open_choices",
     "other_sets",
     "truth_table",

@@ -38,6 +38,15 @@ def balanced(choices: dict[str, list[str]]) -> list[dict[str, list[str]]]:
     ]
 
 
+def kapoor_grid(data: Dataset, varied: list[str]) -> dict[str, list[str]]:
+    """The choices that need a run, for ``sweep``. Those not ``varied``, or idle on ``data``, stay ours."""
+    idle = [] if data.name == "heart" else ["k", "heart_prices"]
+    return {
+        choice: KAPOOR[choice] if choice in varied and choice not in idle else KAPOOR[choice][:1]
+        for choice in ["loss", "equal_scores", "depth", "k", "heart_prices"]
+    }
+
+
 def other_sets(seed: int = 0) -> list[Dataset]:
     """The sets that neither paper used, at equal prices, each cut to about the same number of rows."""
     shares = {name: min(1, OTHER_SETS["rows"] / len(load_dataset(name).y)) for name in OTHER_SETS["names"]}

@@ -12,7 +12,7 @@ from afa_lib.companion.verdicts import KINDS, plot_readings, plot_verdicts
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner.manifest import UnusableResult, command_for, read_manifest, read_result
 
-__all__ = ["judge_folder", "plot_readings", "plot_verdicts", "rows_of", "tally"]
+__all__ = ["by_reading", "judge_folder", "plot_readings", "plot_verdicts", "rows_of", "tally"]
 
 _NO_FINDINGS = pd.DataFrame(columns=["id", *CHOICES, *Measurement._fields, "holds"])
 
@@ -69,19 +69,22 @@ def _row(name: str, findings: pd.DataFrame, measured: str) -> dict[str, Any]:
     }
 
 
+def _written(value: float, unit: str) -> str:
+    form = "z.3g" if not unit else "z.1f" if abs(value) >= 0.05 else "z.2f"
+    return format(value, form).replace("-", "−")
+
+
+def _with_interval(finding: Any) -> str:
+    unit = STATEMENTS[finding.id].get("unit", "")
+    ours, low, high = (_written(value, unit) for value in (finding.ours, finding.low, finding.high))
+    return f"{ours}{unit}" + (f" (95% interval {low} to {high})" if pd.notna(finding.low) else "")
+
+
 def _measured(name: str, findings: pd.DataFrame) -> str:
     """Our number under the reading of our figures, which comes first, and its range over all readings."""
     first, unit = findings.iloc[0], STATEMENTS[name].get("unit", "")
-
-    def written(value: float) -> str:
-        form = "z.3g" if not unit else "z.1f" if abs(value) >= 0.05 else "z.2f"
-        return format(value, form).replace("-", "−")
-
-    number = written(first.ours) + unit
-    if pd.notna(first.low):
-        number += f" (95% interval {written(first.low)} to {written(first.high)})"
-    text = STATEMENTS[name]["ours"].format(number=number, case=first.case)
-    smallest, largest = written(findings["ours"].min()), written(findings["ours"].max())
+    text = STATEMENTS[name]["ours"].format(number=_with_interval(first), case=first.case)
+    smallest, largest = _written(findings["ours"].min(), unit), _written(findings["ours"].max(), unit)
     if smallest != largest:
         text += f" Over the {len(findings)} readings, our number runs from {smallest} to {largest}{unit}."
     return text
@@ -124,3 +127,13 @@ def rows_of(claim: str, statements: pd.DataFrame, findings: pd.DataFrame) -> str
         blocks.append(f"**{row.id}. {row.claim}.**")
         blocks.append("\n".join(f"- *{label}:* {text}" for label, text in lines.items() if text))
     return "\n\n".join(blocks)
+
+
+def by_reading(findings: pd.DataFrame, name: str) -> pd.DataFrame:
+    """A table to show: what we find for the statement ``name`` under each reading, and whether it is true."""
+    statement, rows = STATEMENTS[name], {}
+    choices = [choice for choice in statement.get("choices", []) if choice in findings]
+    for row in findings[findings["id"] == name].itertuples():
+        found = statement["ours"].format(number=_with_interval(row), case=row.case)
+        rows[", ".join(getattr(row, choice) for choice in choices)] = (str(row.holds).lower(), found)
+    return pd.DataFrame.from_dict(rows, "index", columns=[f"{name} is", "We find"])

@@ -62,7 +62,7 @@ def plot_readings(findings: pd.DataFrame) -> Figure:
 
 
 def _draw_curve(axes: Axes, name: str, findings: pd.DataFrame) -> None:
-    """Our number under each reading, in ascending order within each answer to the choice that matters most."""
+    """Our number under each reading, sorted within each answer to the choice that matters most."""
     statement = STATEMENTS[name]
     choice = (deciding_choices(findings) or deciding_choices(findings, "ours") or statement["choices"])[0]
     findings = findings.sort_values([choice, "ours"], ignore_index=True)
