@@ -34,7 +34,7 @@ def judge(results: pd.DataFrame, *names: str) -> pd.DataFrame:
         if {name, name[:-1]} & set(names)
         for reading, rows in _by_reading(results, statement, MELVILLE if name.startswith("M") else KAPOOR)
     )
-    columns = ["id", *(choice for choice in CHOICES if choice in findings), *Measurement._fields]
+    columns = ["id", *(choice for choice in CHOICES if choice in {*findings, *results}), *Measurement._fields]
     return decided(findings.reindex(columns=columns))
 
 
@@ -81,7 +81,7 @@ def deciding_choices(findings: pd.DataFrame, column: str = "holds") -> list[str]
 def truth_table(findings: pd.DataFrame) -> pd.DataFrame:
     """Whether each statement (a column) holds under each reading of Kapoor & Greiner (a row, ours first)."""
     answers = {
-        choice: [answer for answer in listed if answer in set(findings.get(choice, []))] or listed[:1]
+        choice: [answer for answer in listed if answer in set(findings.get(choice, []))] or listed
         for choice, listed in KAPOOR.items()
     }
     readings = pd.MultiIndex.from_product(answers.values(), names=answers)

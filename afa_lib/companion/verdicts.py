@@ -36,7 +36,8 @@ def plot_verdicts(statements: pd.DataFrame) -> Figure:
                 axes.text(place, line, text, size=8.5, va="center")
             axes.axhline(line + 0.5, color="0.92", linewidth=0.6)
         line += 1.7
-    axes.text(0, line - 0.4, "“k of n”: true under k of the n readings of the paper that we ran.", size=8.5)
+    key = "M is Melville et al., K is Kapoor & Greiner. “7 of 12” means true under 7 of 12 settings tried."
+    axes.text(0, line - 0.4, key, size=8.5)
     axes.set(xlim=(0, 1), ylim=(line, -0.6))
     axes.set_axis_off()
     return figure
@@ -54,7 +55,7 @@ def plot_readings(findings: pd.DataFrame) -> Figure:
         figure.text(0, 0.5, "In these results, no statement is false under one of several readings.")
         return figure
     rows = math.ceil(len(curves) / 2)
-    figure = Drawing(figsize=(6.8, 1.8 * rows + 0.3), layout="constrained")
+    figure = Drawing(figsize=(6.8, 1.74 * rows + 0.3), layout="constrained")
     for place, (name, own) in enumerate(curves, start=1):
         _draw_curve(axes := figure.add_subplot(rows, 2, place), name, own)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3, fontsize=8.5)
@@ -65,21 +66,22 @@ def _draw_curve(axes: Axes, name: str, findings: pd.DataFrame) -> None:
     """Our number under each reading, sorted within each answer to the choice that matters most."""
     statement = STATEMENTS[name]
     choice = (deciding_choices(findings) or deciding_choices(findings, "ours") or statement["choices"])[0]
-    findings = findings.sort_values([choice, "ours"], ignore_index=True)
+    bands, answers = findings[choice].factorize()
+    numbers = findings.groupby(choice)["ours"]
+    findings = findings.assign(x=bands + numbers.rank(method="first") / (numbers.transform("size") + 1))
     for holds, label, verdict in [(True, "true", REPRODUCED), (False, "false", NOT_REPRODUCED)]:
         some, (colour, marker) = findings[findings["holds"] == holds], _LOOKS[verdict]
-        axes.vlines(some.index, some["low"], some["high"], colour, linewidth=0.8)
-        axes.plot(some.index, some["ours"], marker, color=colour, markersize=3.5, label=label)
+        axes.vlines(some["x"], some["low"], some["high"], colour, linewidth=0.8)
+        axes.plot(some["x"], some["ours"], marker, color=colour, markersize=3.5, label=label)
     threshold = float(statement["true_if"].split()[-1])
     axes.axhline(threshold, color="0.2", linewidth=0.9, label="the rule's threshold")
-    places = findings.index.to_series().groupby(findings[choice])
-    for last in places.max().iloc[:-1]:
-        axes.axvline(last + 0.5, color="0.7", linewidth=0.8, linestyle=":")
-    width = 42 // places.ngroups
-    axes.set_xticks(places.mean(), [textwrap.fill(answer, width) for answer in places.groups])
+    for edge in range(1, len(answers)):
+        axes.axvline(edge, color="0.7", linewidth=0.8, linestyle=":")
+    labels = [textwrap.fill(answer, 42 // len(answers)) for answer in answers]
+    axes.set_xticks([band + 0.5 for band in range(len(answers))], labels)
     axes.set_title(plain(textwrap.fill(f"{name}. {statement['claim']}", 44)), size=8.5, weight="bold")
     axes.set_xlabel(plain(textwrap.fill(QUESTIONS[choice], 52)), size=8, style="italic")
     axes.set_ylabel(textwrap.fill(statement["measure"], 16), size=8)
-    axes.set_xlim(-0.5, len(findings) - 0.5)
+    axes.set_xlim(0, len(answers))
     axes.tick_params(labelsize=8, pad=0)
     axes.grid(axis="x", visible=False)

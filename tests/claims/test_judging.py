@@ -6,9 +6,18 @@ import pytest
 from scipy import stats
 
 from afa_lib import load_dataset
-from afa_lib.claims import KAPOOR, MELVILLE, balanced, judge, other_sets, ranked_readings
-from afa_lib.claims.evidence import Effect, clearly, everywhere, verdict_from
-from afa_lib.claims.judging import JUDGES, STATEMENTS, deciding_choice
+from afa_lib.claims import (
+    KAPOOR,
+    MELVILLE,
+    balanced,
+    held_out_fit,
+    judge,
+    kapoor_grid,
+    other_sets,
+    truth_table,
+)
+from afa_lib.claims.evidence import verdict_from
+from afa_lib.claims.judging import MEASURES, STATEMENTS, deciding_choices
 from afa_lib.datasets.bundled import ALL_NAMES, NAMES
 
 NOISE = np.tile([0.01, -0.01], 10)  # so that a difference from the first policy has a standard error of 0.23
@@ -35,94 +44,135 @@ def shares(dataset, **policies):
     return pd.concat(parts)
 
 
-def outcomes(results, name):
-    return judge(results, name).outcome.tolist()
-
-
 @pytest.mark.parametrize(
-    ("sizes", "clear", "in_the_mean"),
+    ("holds", "verdict"),
     [
-        ([3, 5], "holds", "holds"),
-        ([1, 5], "unclear", "holds"),
-        ([-1, 5], "unclear", "unclear"),
-        ([-2.5, 5], "unclear", "unclear"),  # another seed could undo it
-        ([-3.3, 5], "fails", "fails"),
-        ([-3.3, *[5] * 20], "unclear", "unclear"),  # one among many is behind by chance
+        ([True, True], "reproduced"),
+        ([True] * 9 + [False], "depends on a choice"),
+        ([False] * 9 + [True], "depends on a choice"),
+        ([False, False], "not reproduced"),
+        ([], "not tested"),
     ],
 )
-def test_the_standard(sizes, clear, in_the_mean):
-    effects = [Effect("", size, 1, 100) for size in sizes]
-    assert (clearly(effects).outcome, everywhere(effects).outcome) == (clear, in_the_mean)
-    assert clearly(effects)[2:4] == pytest.approx(stats.t.interval(0.95, 99, sizes[0]))
+def test_verdicts(holds, verdict):
+    assert verdict_from(pd.Series(holds, dtype=bool)) == verdict
 
 
-@pytest.mark.parametrize(
-    ("under_each", "verdict"),
-    [
-        ("holds holds unclear", "reproduced"),
-        ("holds unclear", "inconclusive"),
-        ("unclear holds holds", "inconclusive"),
-        ("fails fails unclear", "inconclusive"),
-        ("fails fails holds", "depends on a choice"),
-        ("fails fails", "not reproduced"),
-    ],
-)
-def test_verdicts(under_each, verdict):
-    assert verdict_from(under_each.split()) == verdict
+def accuracies(dataset="vote", **curves):
+    return made_up(dataset, curves, [0, 10, 20, 30], "accuracy")
 
 
-def accuracies(**curves):
-    return made_up("vote", curves, [0, 10, 20, 30], "accuracy")
+def on_two_sets(first, second):
+    return pd.concat(
+        [accuracies("car", random=50, sampled_eu=first), accuracies(random=50, sampled_eu=second)]
+    )
+
+
+def on_vote(**curves):
+    return made_up("vote", curves, [10, 30, 50, 200, 500])
+
+
+def times(*ms):
+    return pd.DataFrame({"dataset": "vote", "policy": ["expected_utility", "sampled_eu", "random"], "ms": ms})
 
 
 RANDOM = [50, 60, 70, 80]
-VOTE = [10, 30, 50, 200, 500]
+USED = dict.fromkeys(["RI", "Al", "Ca", "Mg"], 20)
+BEST = ["uniformity_of_cell_size", "uniformity_of_cell_shape", "bare_nuclei"]
 
 
+# Each case gives our number, worked out by hand, and whether the statement holds, under each reading.
 @pytest.mark.parametrize(
     ("name", "results", "expected"),
     [
-        ("M1a", accuracies(random=RANDOM, sampled_eu=[50, 60, 70, 88]), ["holds", "unclear"]),
-        ("M1b", accuracies(random=RANDOM, sampled_eu=[50, 65, 75, 85]), ["holds"]),
-        ("M1b", accuracies(random=RANDOM, sampled_eu=[50, 55, 75, 85]), ["fails"]),
-        ("M2a", accuracies(random=RANDOM, sampled_eu=[50, 60.1, 70.1, 80.1]), ["holds"]),
-        ("M2a", accuracies(random=RANDOM, sampled_eu=[50, 58, 79, 89]), ["fails"]),
-        ("M4a", accuracies(sampled_eu=RANDOM, expected_utility=[50, 60, 70, 81]), ["holds", "holds"]),
-        ("M4a", accuracies(sampled_eu=RANDOM, expected_utility=[50, 60, 70, 82.4]), ["unclear", "holds"]),
-        ("M4a", accuracies(sampled_eu=RANDOM, expected_utility=[53, 63, 73, 84]), ["fails", "fails"]),
-        ("M7a", accuracies(random=RANDOM, sampled_eu=[50, 62, 72, 82]), ["holds"]),
-        ("K6b", made_up("glass2", {"sfl": 30, "rsfl": 25, "biased_robin": 33}, [10]), ["fails"]),
-        ("K6c", made_up("glass2", {"greedy": 30, "rsfl": 25, "biased_robin": 28}, [10]), ["holds"]),
-        ("K6a", shares("glass2", sfl={"RI": 60, "K": 35}, greedy={"Na": 100}), ["holds"]),
-        ("K6a", shares("glass2", sfl={"RI": 60, "K": 20, "Al": 20}, greedy={"Na": 100}), ["fails"]),
-        ("K9b", made_up("iris", {"round_robin": 9, "rsfl": [2, 10]}, [10, 20]), ["fails"]),
-        ("K9c", made_up("iris", {"round_robin": 9, "biased_robin": [20, 9.2]}, [10, 50]), ["holds"]),
-        ("K10a", made_up("vote", {"round_robin": 20, "rsfl": [15, 15, 40, 40, 40]}, VOTE), ["holds"]),
-        ("K10c", made_up("vote", {"rsfl": [30, 20, 10, 8, 2]}, VOTE), ["holds", "fails"]),
-        ("K10d", made_up("vote", {"rsfl": 7, "round_robin": [30, 30, 20, 10, 6]}, VOTE), ["fails", "holds"]),
-        ("K10e", made_up("vote", {"rsfl": 9, "RSFL, K = 12": [20, 20, 8, 8, 20]}, VOTE), ["holds", "fails"]),
-        ("K11b", made_up("heart", {"round_robin": [40, 30], "rsfl": [30.2, 20]}, [100, 500]), ["holds"]),
-        ("K11b", made_up("heart", {"round_robin": [40, 30], "rsfl": [33, 20]}, [100, 500]), ["fails"]),
+        ("M1a", accuracies(random=RANDOM, sampled_eu=[50, 60, 70, 88]), [(2, True), (2, False)]),
+        ("M1a", on_two_sets(60, 50.4), [(0.4, False), (0.4, True)]),
+        ("M1b", accuracies(random=RANDOM, sampled_eu=[50, 65, 75, 85]), [(2.5, True)]),
+        ("M1b", accuracies(random=RANDOM, sampled_eu=[50, 55, 75, 85]), [(-3.75, False)]),
+        ("M2a", accuracies(random=RANDOM, sampled_eu=[50, 60.1, 70.1, 80.1]), [(0.1, True)]),
+        ("M2a", accuracies(random=RANDOM, sampled_eu=[50, 59.9, 79, 89]), [(-0.1, False)]),
+        ("M2a", accuracies(random=RANDOM, sampled_eu=[50, 60, 79, 89]), [(0, False)]),
+        ("M3a", times(100, 2, 4), [(0.5, False)]),
+        ("M3b", times(570, 10, 1), [(57, True)]),
+        ("M3b", times(200, 10, 1), [(20, False)]),
+        ("M4a", accuracies(sampled_eu=RANDOM, expected_utility=[50, 60, 70, 81]), [(0.25, True)] * 2),
+        (
+            "M4a",
+            accuracies(sampled_eu=RANDOM, expected_utility=[50, 60, 70, 82.4]),
+            [(0.6, False), (0.6, True)],
+        ),
+        ("M7a", on_two_sets(60, 50.1), [(0.1, True)]),
+        ("M7a", on_two_sets(60, 49.9), [(-0.1, False)]),
+        ("K5b", shares("glass2", rsfl=USED | {"K": 19}, biased_robin=USED), [(1, True)] * 2),
+        ("K5b", shares("glass2", rsfl=USED, biased_robin=USED | {"Mg": 18, "K": 22}), [(-4, False)] * 2),
+        ("K6a", shares("glass2", sfl={"RI": 60, "K": 35}, greedy={"Na": 100}), [(95, True)]),
+        ("K6a", shares("glass2", sfl={"RI": 60, "K": 20, "Al": 20}, greedy={"Na": 100}), [(80, False)]),
+        ("K6b", made_up("glass2", {"sfl": 30, "rsfl": 25, "biased_robin": 33}, [10]), [(-3, False)]),
+        ("K6c", made_up("glass2", {"greedy": 30, "rsfl": 25, "biased_robin": 29.9}, [10]), [(0.1, True)]),
+        ("K7b", shares("breast", rsfl=dict(zip(BEST, [20, 21, 32], strict=True))), [(73, True)]),
+        ("K7b", shares("breast", rsfl=dict.fromkeys(BEST, 24)), [(72, False)]),
+        ("K9b", made_up("iris", {"round_robin": 9, "rsfl": [2, 9.1]}, [10, 20]), [(-0.1, False)]),
+        ("K9c", made_up("iris", {"round_robin": 9, "biased_robin": [20, 9.2]}, [10, 50]), [(-0.2, True)]),
+        ("K10a", on_vote(round_robin=20, rsfl=[15, 17, 40, 40, 40]), [(4, True)]),
+        ("K10c", on_vote(rsfl=[30, 20, 10, 8, 2]), [(10, True), (40, False)]),
+        ("K10d", on_vote(rsfl=7, round_robin=[30, 30, 20, 7.5, 7]), [(-0.5, False), (0, True)]),
+        ("K10e", on_vote(rsfl=9, **{"RSFL, K = 12": [20, 20, 8, 8, 20]}), [(1, True), (-3, False)]),
+        ("K11b", made_up("heart", {"round_robin": [40, 30], "rsfl": [29.8, 20]}, [100, 500]), [(0.2, True)]),
+        (
+            "K11b",
+            made_up("heart", {"round_robin": [40, 30], "rsfl": [30.2, 20]}, [100, 500]),
+            [(-0.2, False)],
+        ),
         ("K12a", made_up("diabetes_synthetic", {"round_robin": 30, "rsfl": 20}, [25]), []),
     ],
 )
 def test_a_rule_asks_what_its_sentence_says(name, results, expected):
-    assert outcomes(results, name) == expected
+    findings = judge(results, name)
+    assert list(zip(findings.ours.round(6), findings.holds, strict=True)) == expected
+
+
+def test_the_interval_is_the_ordinary_t_tests():
+    finding = judge(on_two_sets(60, 52), "M7a").iloc[0]
+    assert finding.case == "vote"
+    assert (finding.low, finding.high) == pytest.approx(
+        stats.ttest_1samp(2 + 100 * NOISE, 0).confidence_interval()
+    )
+
+
+def test_the_interval_of_the_later_fall_agrees_with_the_bootstrap():
+    results, rng = on_vote(rsfl=[30, 20, 10, 5, 5]), np.random.default_rng(0)
+    results["value"] += rng.normal(0, 0.02, len(results))
+    curves = results.pivot_table("value", ["repeat", "fold"], "spend")
+    before, after = (curves[10] - curves[50]).to_numpy(), (curves[50] - curves[200]).to_numpy()
+    draws = rng.integers(20, size=(4000, 20))
+    ratios = 100 * after[draws].mean(axis=1) / before[draws].mean(axis=1)
+    finding = judge(results, "K10c").iloc[0]
+    assert (finding.low, finding.high) == pytest.approx(np.percentile(ratios, [2.5, 97.5]), abs=1)
+    assert not judge(on_vote(rsfl=[10, 10, 12, 8, 8]), "K10c").holds.any()  # no early fall at all
 
 
 def test_the_rules_on_alpha_entropy_and_consistency():
-    two = accuracies(a=RANDOM, b=[52, 62, 72, 82])
-    swept = two.assign(policy="sampled_eu", alpha=two.policy.map({"a": 1, "b": 30}))
-    assert outcomes(swept, "M5b") == ["holds"]
-    for better, outcome in [("a", "holds"), ("b", "fails")]:
-        measure = np.where(two.policy == better, "entropy", "accuracy")
-        assert outcomes(two.assign(metric_setting=measure), "M6a") == [outcome]
-    priced = accuracies(random=RANDOM, sampled_eu=RANDOM, cheapest_first=RANDOM)
-    priced["value"] += (priced.policy == "cheapest_first") * priced.repeat / 10
-    assert outcomes(priced, "M7b") == ["holds"]
+    def holds(results, name):
+        return judge(results, name).holds.item()
+
+    for second, ahead_on_both in [(51, True), (49, False)]:
+        two = on_two_sets(60, second)
+        alpha = two.policy.map({"random": 1, "sampled_eu": 30})
+        assert holds(two.assign(policy="sampled_eu", alpha=alpha), "M5b") == ahead_on_both
+        measure = two.policy.map({"random": "accuracy", "sampled_eu": "entropy"})
+        assert holds(two.assign(metric_setting=measure), "M6a") != ahead_on_both
+    for erratic in ["cheapest_first", "sampled_eu"]:
+        priced = accuracies(random=RANDOM, sampled_eu=RANDOM, cheapest_first=RANDOM)
+        priced["value"] += (priced.policy == erratic) * priced.repeat / 10
+        assert holds(priced, "M7b") == (erratic == "cheapest_first")
 
 
-def test_only_the_choices_that_matter_are_readings_and_the_best_fit_counts_statements():
+def test_a_missing_policy_is_named():
+    with pytest.raises(ValueError, match="K6b needs results for 'biased_robin'"):
+        judge(made_up("glass2", {"sfl": 30, "rsfl": 25}, [10]), "K6b")
+
+
+def test_only_the_choices_that_matter_are_readings_and_the_truth_table_spreads_them():
     results = pd.concat(
         made_up("glass2", {"sfl": error, "rsfl": 25, "biased_robin": 25}, [10], loss=loss, depth=depth)
         for loss, error in zip(KAPOOR["loss"], [20, 30], strict=True)
@@ -130,15 +180,28 @@ def test_only_the_choices_that_matter_are_readings_and_the_best_fit_counts_state
     )
     findings = judge(results, "K6b", "K3")
     assert findings.id.tolist() == ["K3a", "K3b", *["K6b"] * 4]
-    assert deciding_choice(findings[findings.id == "K6b"]) == "loss"
-    assert ranked_readings(findings).drop(columns="depth")[::2].to_numpy().tolist() == [
-        ["the probed feature", 3, 0, 0],
-        ["all features", 2, 0, 1],
-    ]
+    assert deciding_choices(findings[findings.id == "K6b"]) == ["loss"]
+    counts = truth_table(findings).sum(axis=1)
+    assert (len(counts), set(counts["all features"]), set(counts["the probed feature"])) == (192, {2}, {3})
 
 
-def test_every_statement_has_a_judge():
-    assert JUDGES.keys() == STATEMENTS.keys()
+def test_held_out_statements_keep_a_real_fit_and_remove_a_lucky_one():
+    lucky = pd.DataFrame(np.random.default_rng(0).random((200, 40)) < 0.5)
+    assert lucky.sum(axis=1).max() > 26 and held_out_fit(lucky) == pytest.approx(20, abs=3)
+    lucky.loc[200] = True
+    assert held_out_fit(lucky) == pytest.approx(40, abs=0.1)
+
+
+def test_every_statement_is_measured():
+    assert MEASURES.keys() == STATEMENTS.keys()
+
+
+def test_the_grid_varies_prices_and_k_on_heart_alone():
+    def sizes(name, varied):
+        return [len(answers) for answers in kapoor_grid(load_dataset(name), varied).values()]
+
+    assert (sizes("heart", list(KAPOOR)), sizes("vote", list(KAPOOR))) == ([2, 2, 2, 3, 2], [2, 2, 2, 1, 1])
+    assert sizes("heart", ["loss"]) == [2, 1, 1, 1, 1]
 
 
 def test_the_fraction_of_the_grid_is_balanced_and_starts_with_our_reading():
