@@ -1,5 +1,6 @@
 """The verdict on every statement, from the results that an output folder's manifest lists."""
 
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,32 +23,37 @@ def judge_folder(folder: Path | str | None = None) -> tuple[pd.DataFrame, pd.Dat
 
     ``folder`` holds a run's figures and tables. None means the published ones.
     """
-    rows, tables = [], []
-    for name in STATEMENTS:
-        try:
-            tables.append(own := _findings(name, folder or PUBLISHED))
+    rows, tables, read = [], [], cache(partial(_saved, folder or PUBLISHED))
+    for name, statement in STATEMENTS.items():
+        saved = read(statement["table"], statement.get("fact", False))
+        if isinstance(saved, str):
+            rows.append(_row(name, _NO_FINDINGS, saved))
+            continue
+        own = decided(saved[saved["id"] == name]) if "id" in saved else judge(saved, name)
+        if own.empty:
+            rows.append(_row(name, _NO_FINDINGS, f"We have no result on `{statement.get('dataset', name)}`."))
+        else:
             rows.append(_row(name, own, _measured(name, own)))
-        except UnusableResult as reason:
-            rows.append(_row(name, _NO_FINDINGS, str(reason)))
+            tables.append(own)
     statements = pd.DataFrame(rows)
     findings = pd.concat(tables or [_NO_FINDINGS], ignore_index=True).reindex(columns=_NO_FINDINGS.columns)
     return _claims_from(statements), statements, findings
 
 
-def _findings(name: str, folder: Path | str) -> pd.DataFrame:
-    table = STATEMENTS[name]["table"]
+def _saved(folder: Path | str, table: str, quick_will_do: bool) -> pd.DataFrame | str:
+    """A table that is fit to judge the papers by, or else why it is not."""
     profile = read_manifest(folder).get(table, {}).get("profile", "paper")
-    advice = f"run `{command_for(folder, table, profile='paper')}`"
-    if profile not in (("paper", "quick") if STATEMENTS[name].get("fact") else ("paper",)):
-        raise UnusableResult(f"The {profile} profile is too small to tell; {advice}")
-    # Giving the real Pima file completes the paper's protocol rather than changing it.
-    saved = read_result(folder, table, profile=profile, allowed=["pima_file"])
-    if "id" in saved and "ours" not in saved:
-        raise UnusableResult(f"{table}.csv does not hold the measurements; {advice}")
-    findings = decided(saved[saved["id"] == name]) if "id" in saved else judge(saved, name)
-    if findings.empty:
-        raise UnusableResult(f"We have no result on the set `{STATEMENTS[name].get('dataset')}`.")
-    return findings
+    problem = f"The {profile} profile is too small to tell"
+    if profile == "paper" or (profile == "quick" and quick_will_do):
+        try:
+            # Giving the real Pima file completes the paper's protocol rather than changing it.
+            saved = read_result(folder, table, profile=profile, allowed=["pima_file"])
+        except UnusableResult as reason:
+            return str(reason)
+        if "id" not in saved or "ours" in saved:
+            return saved
+        problem = f"{table}.csv does not hold the measurements"
+    return f"{problem}; run `{command_for(folder, table, profile='paper')}`"
 
 
 def _row(name: str, findings: pd.DataFrame, measured: str) -> dict[str, Any]:

@@ -46,8 +46,8 @@ def test_the_scorecard():
     assert not untested
     with Page("99_scorecard") as page:
         page.says(
-            f"of the {a + b + c + d} statements about experiments, {a} are reproduced, {b} depend on a choice, "
-            f"{c} are not reproduced and {d} is not tested. The other {e + f + g} are",
+            f"of the {a + b + c + d} statements about experiments, {a} are reproduced, {b} depend on a "
+            f"choice, {c} are not reproduced and {d} is not tested. The other {e + f + g} are",
             f"{e} are reproduced, {f} depends on a choice and {g} is not reproduced",
         )
 
@@ -103,11 +103,13 @@ def test_what_replicates(name, section):
         page.cites("RSFL spends 73% of its money")
         page.says(
             f"by {number(melville.min())} to {number(melville.max())} points",
-            f"Of the {a + b + c + d} statements about experiments, {a} hold under all the settings, {b} under "
-            f"some and {c} under none, and {d} needs data",
-            f"Of the {e + f + g} about mathematics or the data, {e} hold under all, {f} under some and {g} under",
+            f"Of the {a + b + c + d} statements about experiments, {a} hold under all the settings, "
+            f"{b} under some and {c} under none, and {d} needs data",
+            f"Of the {e + f + g} about mathematics or the data, {e} hold under all, {f} under some "
+            f"and {g} under none",
             f"Ours spends {found('K7b').ours:.0f}%, and at most {most:.0f}%",
-            f"makes {erratum} of their {findings.id.nunique()} statements about these five sets true, and not {ours}",
+            f"makes {erratum} of their {findings.id.nunique()} statements about these five sets true, "
+            f"and not {ours}",
         )
 
 
@@ -147,11 +149,13 @@ def test_kapoors_choices():
         page.cites("RSFL gives 73% of its money", "the paper's 73%")
         page.says(
             f"`reading = {json.dumps(ERRATUM)}`",
-            f"SFL puts {found('K6a').ours:.0f}% into two features and is {number(-found('K6b').ours)} points *better*",
+            f"SFL puts {found('K6a').ours:.0f}% into two features and is "
+            f"{number(-found('K6b').ours)} points *better*",
             f"it puts {found('K6a', **ERRATUM).ours:.0f}% into two, and is "
             f"{number(found('K6b', **ERRATUM).ours)} points worse",
             f"rises from {found('K7b').ours:.0f}% to {by_depth[25]:.0f}%",
-            f"{ours.sum()} of the {len(ours)} statements are true under our reading, and {erratum.sum()} when",
+            f"{ours.sum()} of the {len(ours)} statements are true under our reading, and "
+            f"{erratum.sum()} when",
             f"The best of the {len(fits)} readings makes {fits.max()} true",
             f"scores only {number(held_out)}",
             f"get {by_depth[10]:.0f}% of the money at depth 10, {by_depth[25]:.0f}% at depth 25, "
@@ -191,7 +195,8 @@ def test_melvilles_choices():
             f"is {number(dip.ours)} points (95% interval {interval(dip)}), on {dip.case}",
             f"always cheaper under {cheaper.holds.sum()} of the {len(cheaper)} readings",
             f"is {number(saving.ours)} cells (95% interval {interval(saving)})",
-            f"leads by {number(lost.ours)} points (95% interval {number(lost.low, 2)} to {number(lost.high)})",
+            f"leads by {number(lost.ours)} points "
+            f"(95% interval {number(lost.low, 2)} to {number(lost.high)})",
         )
 
 
