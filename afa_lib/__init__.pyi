@@ -31,6 +31,8 @@ from .melville import FeatureAcquirer as FeatureAcquirer
 from .melville import SampledEU as SampledEU
 from .melville import expected_utilities as expected_utilities
 from .own_data.reading import read_table as read_table
+from .runner.published import beside_published as beside_published
+from .runner.published import published as published
 
 __version__: str
 _imported_at: float

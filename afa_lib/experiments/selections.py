@@ -39,9 +39,11 @@ def watch_selections(
     """
     source, plan = source_table(data), schedule_for(data, **schedule)
     splits = stratified_folds(source.labels, repeats=-(-first_folds // 10), folds=10, seed=seed)[:first_folds]
+    for_sale = 10 * plan.batch_size  # few, so that loading the kernels is quick for any policy
+    initial = max(plan.initial, int(source.available[splits[0].train].sum()) - for_sale)
     rows = []
     for label, policy in labelled_policies(policies).items():
-        _watch(source, splits[0], policy, replace(plan, cells=plan.batch_size))  # loads the kernels
+        _watch(source, splits[0], policy, replace(plan, initial=initial, cells=plan.batch_size))
         for number, fold in enumerate(splits):
             steps = _watch(source, fold, policy, plan)
             rows += [{"dataset": data.name, "policy": label, "fold": number} | step for step in steps]

@@ -82,7 +82,6 @@ class Greedy(SFL):
 
     depth: float | None = field(default=0, init=False, repr=False)
     name = "greedy"
-    fixed = ("depth",)  # a sweep over the depth must not turn it into SFL
 
 
 @dataclass(frozen=True, kw_only=True)
