@@ -11,7 +11,6 @@ import numpy as np
 
 PASSED = "✓ Passed."
 NOT_YET = "✗ Not yet."
-_NO_ANSWER = object()
 
 
 def _untouched(answer: Any) -> bool:
@@ -29,7 +28,7 @@ def _shown(value: Any) -> str:
         return shorten(repr(value), 200, placeholder=" ...")
 
 
-def check(test: Callable[[], Any], *, answer: Any = _NO_ANSWER, hint: str = "") -> None:
+def check(test: Callable[[], Any], *, answer: Any, hint: str = "") -> None:
     """Print whether ``test()`` is true. Never raises, so that Run All gets past an exercise left blank.
 
     ``answer`` is the value or function that the reader fills in, or a tuple of them. An untouched one is
@@ -54,14 +53,11 @@ def check(test: Callable[[], Any], *, answer: Any = _NO_ANSWER, hint: str = "") 
     except Exception as error:
         passed = False
         results = [result for result in results if result is not None]  # what a call that raised leaves
-        # Without an answer to look at, only the error tells a blank (`...`, or None) from a mistake.
-        blanks = ("ellipsis", "nonetype", "not supported for the input")
-        if answer is not _NO_ANSWER or not any(blank in str(error).lower() for blank in blanks):
-            trouble = f"\n  Checking your answer raised {type(error).__name__}: {error}"
+        trouble = f"\n  Checking your answer raised {type(error).__name__}: {error}"
     finally:
         sys.setprofile(profiler)
     if results:
         trouble = f"\n  Your function returned {', then '.join(map(_shown, results[-4:]))}.{trouble}"
-    elif not code and answer is not _NO_ANSWER:
+    elif not code:
         trouble = f"\n  Your answer is {_shown(answer)}.{trouble}"
     print(PASSED if passed else f"{NOT_YET}{f' Hint: {hint}' if hint else ''}{trouble}")

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from afa_lib.companion import widgets
-from afa_lib.companion.exercises import NOT_YET, PASSED, check
 from afa_lib.companion.widgets import explore, render
 from afa_lib.experiments.runs import run_folds
 
@@ -64,19 +63,3 @@ def test_a_users_text_stays_text_and_figures_are_closed():
     assert not any(tag in page for tag in ("<script>", "<b>", "<i>"))
     assert "&lt;script&gt;" in page and "data:image/png" in page
     assert not plt.fignum_exists(figure.number)
-
-
-@pytest.mark.parametrize(
-    ("test", "expected"),
-    [
-        (lambda: True, PASSED),
-        (lambda: pd.Series([1, 1]) == 1, PASSED),
-        (lambda: pd.Series([1, 2]) == 1, f"{NOT_YET} Hint: think"),
-        (lambda: ..., f"{NOT_YET} Hint: think"),
-        (lambda: ... + 1, f"{NOT_YET} Hint: think"),
-        (lambda: {}["key"], f"{NOT_YET} Hint: think\n  Checking your answer raised KeyError: 'key'"),
-    ],
-)
-def test_check(test, expected, capsys):
-    check(test, hint="think")
-    assert capsys.readouterr().out == f"{expected}\n"

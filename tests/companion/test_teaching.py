@@ -148,6 +148,9 @@ def factorial(n):
     [
         (lambda: np.True_, np.False_, PASSED),
         (lambda: False, np.float64(0.5), "Hint: think\n  Your answer is 0.5."),
+        (lambda: pd.Series([1, 1]) == 1, 1, PASSED),
+        (lambda: pd.Series([1, 2]) == 1, 1, "Your answer is 1."),
+        (lambda: ..., 1, "Your answer is 1."),
         (lambda: False, [], "Your answer is []."),
         (lambda: factorial(2) + factorial(3) == 0, factorial, "Your function returned 2.0, then 6.0."),
         (
