@@ -94,6 +94,8 @@ class Habits:
 
     def number(self, value: Any, feature: Hashable) -> float:
         """A value of a numeric column; NaN for a blank. Whatever could be misread is a ``ValueError``."""
+        if type(value) in (int, float) and math.isfinite(value) and not (self.codes or self.span):
+            return float(value)  # The experiments come here millions of times.
         if self.may_be_blank(value):
             return math.nan
         parsed = parse_number(value)
