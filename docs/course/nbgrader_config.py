@@ -4,11 +4,12 @@ import sys
 import warnings
 from pathlib import Path
 
-from nbgrader.apps import api, autogradeapp
+from nbgrader.apps import api, autogradeapp, dbapp
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
+from marking.class_list import import_class_list  # noqa: E402
 from marking.gradebook import Marker, Spreadsheet  # noqa: E402
 
 c = get_config()  # noqa: F821
@@ -20,8 +21,10 @@ c.GenerateFeedback.force = True
 c.ExportApp.plugin_class = Spreadsheet
 c.GenerateFeedback.HTMLExporter.template_file = str(HERE / "marking" / "feedback.html.j2")
 
-# nbgrader has no setting for the class behind `nbgrader autograde` and the formgrader's button.
+# nbgrader has no setting for the class behind `nbgrader autograde` and the formgrader's button, nor for
+# how it reads a class list.
 autogradeapp.Autograde = api.Autograde = Marker
+dbapp.DbStudentImportApp.start = import_class_list
 
 # nbgrader's gradebook gives three of these for each student, which would bury the notes.
 warnings.filterwarnings("ignore", r"Object of type <Submitted\w+> not in session")

@@ -146,5 +146,53 @@ def test_the_feedback_names_each_question_and_a_students_text_stays_text(course,
     assert (
         f"the answer is {right:.4g}. Your answer is" in page and "The last call was chance_of_a_find(" in page
     )
+    given = numbers_of("melville", "=Doe, J")
+    assert f"if_yes = {given['if_yes']}" in page and f"<td>{given['fever'].flu['yes']}</td>" in page
     assert "ValueError: &lt;script&gt;" in page and "several versions" in refused
     assert "<script>\n" not in page.partition("<body>")[2] and "<script>.ipynb" not in refused
+
+
+ESSAY = "Because $a<b$,\n\nand <script>alert(1)</script> is only text."
+
+
+def test_a_class_list_from_excel_and_an_essay_reach_the_spreadsheet(tmp_path):
+    api = pytest.importorskip("nbgrader.api")
+    course = shutil.copytree(COURSE, tmp_path / "course")
+    source = nbformat.read(path := course / "source/melville/melville.ipynb", 4)
+    role = {"grade": True, "solution": True, "locked": False, "points": 5, "schema_version": 3}
+    source.cells.append(nbformat.v4.new_markdown_cell("A model answer."))
+    source.cells[-1].metadata["nbgrader"] = role | {"grade_id": "why"}
+    nbformat.write(source, path)
+    (course / "early.csv").write_bytes(
+        "ID;First Name;Surname\r\nAB1;Zoé;Müller\r\n007;François;Na\r\n".encode("cp1252")
+    )
+    (course / "late.csv").write_text("id,first_name,last_name\nCD2,Łucja,=Nowak\n", "utf-8-sig")
+    nbgrader(course, "generate_assignment melville", "db student import early.csv")
+    HandIn(course, "melville", "stranger").save().write_bytes(b"")
+    for student in ("ab1", "cd2"):
+        hand_in = HandIn(course, "melville", student)
+        if student == "cd2":  # who writes nothing but the essay
+            hand_in.notebook = nbformat.read(course / "release/melville/melville.ipynb", 4)
+        hand_in.notebook.cells[-1].source = ESSAY
+        hand_in.notebook.cells.append(nbformat.v4.new_markdown_cell("An afterthought."))
+        hand_in.save()
+    nbgrader(course, "autograde melville", "db student import late.csv")
+    with api.Gradebook(f"sqlite:///{course / 'gradebook.db'}", "afa") as gradebook:
+        gradebook.find_grade("why", "melville", "melville", "AB1").manual_score = 4  # as the formgrader does
+        gradebook.db.commit()
+    nbgrader(course, "generate_feedback melville --student AB1", "export", "export --to grades.xlsx")
+
+    assert (course / "grades.csv").read_bytes().startswith("\ufeff".encode())
+    grades = pd.read_csv(course / "grades.csv", keep_default_na=False).set_index("student_id")
+    assert grades[["first_name", "last_name", "score"]].T.to_dict("list") == {
+        "AB1": ["Zoé", "Müller", 24],
+        "007": ["François", "Na", 0],
+        "cd2": ["Łucja", "'=Nowak", 0],
+        "stranger": ["", "", 0],
+    }
+    assert grades.note["AB1"] == "" and grades.note["cd2"].endswith("Still to be marked by hand: why.")
+    assert grades.note["stranger"].startswith("No name on the class list has this id. Not marked")
+    assert "007" in list(pd.read_excel(course / "grades.xlsx", engine="openpyxl").student_id)
+    page = (course / "feedback/AB1/melville/melville.html").read_text("utf-8")
+    assert "Question 7: why</a> (Score: 4.0 / 5.0)" in page and "An afterthought." in page
+    assert "$a&lt;b$" in page and "&lt;script&gt;alert(1)" in page and "A model answer" not in page

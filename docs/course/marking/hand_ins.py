@@ -49,10 +49,12 @@ def _attempt(path: Path, homework: Homework) -> list[Cell]:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         fault = "is not a notebook, or is damaged" if path.stat().st_size else "is empty"
         raise Unmarkable(fault) from None
-    asked = {cell.label.removesuffix("-answer") for cell in cells if cell.label.endswith("-answer")}
+    labels = {cell.label for cell in cells} - homework.essays
+    asked = {label.removesuffix("-answer") for label in labels if label.endswith("-answer")}
     if len(asked - set(homework.tests)) > len(asked) / 2:
         raise Unmarkable("is another homework")
-    written = "\n".join(cell.source for cell in homework.written_by_student(cells))
-    if not set(re.findall(r"\w+", written)) & set(homework.tests):
+    written = homework.written_by_student(cells)
+    names = {name for cell in written for name in re.findall(r"\w+", cell.source)}
+    if names.isdisjoint(homework.tests) and homework.essays.isdisjoint(cell.label for cell in written):
         raise Unmarkable("holds no answer; perhaps it was not saved")
     return cells

@@ -59,17 +59,20 @@ class Homework:
     released: list[Cell]
     tests: dict[str, str]
     setup: list[str]  # the locked code cells that are no tests
+    essays: set[str]  # the ids of the answer cells that are marked by hand
 
     @classmethod
     def read(cls, source: Path, released: Path) -> "Homework":
-        notebook, tests, setup = nbformat.read(source, 4), {}, []
+        notebook, tests, setup, essays = nbformat.read(source, 4), {}, [], set()
         for cell in notebook.cells:
             role = cell.metadata.get("nbgrader", {})
-            if cell.cell_type == "code" and role.get("grade") and not role.get("solution"):
+            if role.get("grade") and role.get("solution"):
+                essays.add(label_of(cell))
+            elif cell.cell_type == "code" and role.get("grade"):
                 tests[label_of(cell)] = cell.source
             elif cell.cell_type == "code" and role.get("locked"):
                 setup.append(cell.source)
-        return cls(source.stem, notebook, read_cells(released), tests, setup)
+        return cls(source.stem, notebook, read_cells(released), tests, setup, essays)
 
     def written_by_student(self, cells: list[Cell]) -> list[Cell]:
         """The cells that were not handed out as they are."""

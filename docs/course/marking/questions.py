@@ -8,6 +8,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nbformat.v4 import new_output
+
 from marking.homework import Cell, Homework, statements
 from marking.session import Reply, Session, Stopped
 
@@ -26,10 +28,14 @@ class Verdict(NamedTuple):
 
 @dataclass
 class Marked:
-    """``replies`` has what each cell's statements gave, under the cell's position in the hand-in."""
+    """``replies`` has what each cell's statements gave, under the cell's position in the hand-in.
+
+    ``given`` has the outputs of the teacher's cells, with this student's numbers, under their code.
+    """
 
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     replies: dict[int, list[Reply]] = field(default_factory=dict)
+    given: dict[str, list[Any]] = field(default_factory=dict)
     typed_id: str = ""
 
 
@@ -46,11 +52,9 @@ def mark(cells: list[Cell], homework: Homework, student: str, folder: Path, seco
     run the cells in another order.
     """
     setup = [f"student_id = {student!r}", *homework.setup]
-    teachers: dict[str, Any] = {"display": print}
-    with redirect_stdout(io.StringIO()):
-        exec("\n".join(setup), teachers)
+    teachers: dict[str, Any] = {}
+    marked = Marked(given={code: _run_teachers(code, teachers) for code in setup})
     steps, places = _steps(cells, homework)
-    marked = Marked()
     with closing(Session(setup, folder, seconds)) as session:
 
         def try_answer(name: str) -> None:
@@ -80,6 +84,22 @@ def mark(cells: list[Cell], homework: Homework, student: str, folder: Path, seco
                 try_answer(name)
         marked.typed_id = session.run("print(student_id)").printed.strip()
     return marked
+
+
+def _run_teachers(code: str, teachers: dict[str, Any]) -> list[Any]:
+    """Run one of the teacher's cells, and return what it displays and prints, as a notebook's outputs."""
+    outputs = []
+
+    def display(*values: Any) -> None:
+        for value in values:
+            table = {"text/html": value._repr_html_()} if hasattr(value, "_repr_html_") else {}
+            outputs.append(new_output("display_data", {"text/plain": repr(value), **table}))
+
+    teachers["display"] = display
+    with redirect_stdout(io.StringIO()) as printed:
+        exec(code, teachers)
+    teachers["display"] = print
+    return outputs + [new_output("stream", text=text) for text in [printed.getvalue()] if text]
 
 
 def _steps(cells: list[Cell], homework: Homework) -> tuple[list[tuple[int, str]], dict[str, int]]:
