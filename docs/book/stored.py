@@ -46,6 +46,9 @@ def readme(heading: str) -> str:
 
 def filled_in(template: str, **names: Any) -> str:
     """A Jinja template with ``result``, ``readme`` and ``names`` at hand, so that it holds no measurement."""
-    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
+    shared = jinja2.FileSystemLoader(ROOT / "docs/slides")
+    environment = jinja2.Environment(
+        loader=shared, undefined=jinja2.StrictUndefined, keep_trailing_newline=True
+    )
     environment.filters["points"] = lambda value: f"{value:.1f}".replace("-", "−")
     return environment.from_string(template).render(result=result, readme=readme, **names)

@@ -371,6 +371,9 @@ def test_each_slide_fits_and_has_notes(page, site, lecture):
     page.keyboard.press("n")
     count = page.locator("section").count()
     assert count > 15
+    notes, statements = " ".join(page.locator("aside").all_text_contents()), stored.result("claims_parts")
+    for row in statements[statements.id.str.startswith("MK"[lecture - 1])].itertuples():
+        assert re.sub(r"\W", "", row.claim + row.measured) in re.sub(r"\W", "", notes)
     for number in range(1, count + 1):
         shown = page.locator("section.current")
         expect(shown).to_have_attribute("data-number", f"{number} / {count}")
