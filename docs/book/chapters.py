@@ -77,7 +77,8 @@ def _folded(opening: list[NotebookNode]) -> NotebookNode:
 def _tidy_code(name: str, cell: NotebookNode, linked: Callable[[str], str]) -> None:
     is_folded = "widget" in cell.metadata.tags or cell.metadata.get("jupyter", {}).get("source_hidden")
     if is_folded or cell.source.startswith(("# This cell only", "say(", "sketches.")):
-        cell.metadata.tags = sorted({*cell.metadata.tags, "hide-input"})
+        is_prose = cell.outputs and all("text/markdown" in output.get("data", {}) for output in cell.outputs)
+        cell.metadata.tags = ["remove-input"] if is_prose else sorted({*cell.metadata.tags, "hide-input"})
     for data in (output.get("data", {}) for output in cell.outputs):
         if "text/markdown" in data:
             data["text/markdown"] = linked(data["text/markdown"])
