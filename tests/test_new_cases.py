@@ -32,6 +32,11 @@ ILL = np.arange(40) >= 20
 FEVER = pd.DataFrame({"fever": np.where(ILL, "yes", "no")})
 
 
+@pytest.fixture
+def unseen_values():
+    warnings.filterwarnings("ignore", "Training never saw")
+
+
 @each_model
 def test_spelling_does_not_change_the_class(model):
     cases = pd.DataFrame({"fever": ["Yes", "yes ", "NO", "\u00a0no"]})
@@ -105,20 +110,61 @@ def test_a_saved_classifier_keeps_the_tables_units_codes_and_decimal_mark(tmp_pa
         model.decide({"weight": "200 lb"})
 
 
-def test_free_items_do_not_hide_the_paid_tests_and_the_answers():
-    rng = np.random.default_rng(0)
-    y = rng.random(300) < 0.5
-    X = pd.DataFrame({f"item{i}": y ^ (rng.random(300) < 0.4) for i in range(7)})
-    model = BoundedActiveClassifier(10, costs=[0] * 7 + [10]).fit(
-        X.assign(lab=y ^ (rng.random(300) < 0.05)), y
-    )
-    drawn = " ".join(text.get_text() for text in model.draw().axes[0].texts)
-    assert (
-        len(str(model).splitlines()) < 25
-        and "answer" in str(model)
-        and "lab" in str(model)
-        and "lab" in drawn
-    )
+@pytest.mark.parametrize("name", ["partial_data", "bounded", "learner"])
+@pytest.mark.usefixtures("unseen_values")
+def test_a_column_in_other_words_is_refused(name):
+    fitted = MODELS[name]().fit(FEVER, ILL)
+    for words in (["Y", "N"], ["Y", "N", "Y", "N", "yes", None], [0, 1]):
+        with pytest.raises(ValueError, match="'fever' holds .* knows only 'no', 'yes'"):
+            fitted.predict(pd.DataFrame({"fever": words}))
+    assert len(fitted.predict(pd.DataFrame({"fever": ["perhaps", "slight", "yes", "no", "no"]}))) == 5
+
+
+@each_model
+@pytest.mark.usefixtures("unseen_values")
+def test_a_column_whose_values_never_repeat_does_not_stop_a_cross_validation(model):
+    X = FEVER.assign(name=[f"patient {k}" for k in range(40)])
+    assert len(model().fit(X[::2], ILL[::2]).predict(X[1::2])) == 20
+
+
+@pytest.mark.parametrize("name", ["partial_data", "bounded"])
+def test_an_unseen_value_is_flagged_in_its_own_row(name):
+    fitted, cases = MODELS[name]().fit(FEVER, ILL), pd.DataFrame({"fever": ["yes", "slight", None, "!"]})
+    with pytest.warns(UserWarning, match="never saw"):
+        assert fitted.progress(cases).unseen.fillna("").tolist() == ["", "fever: slight", "", ""]
+    assert "unseen" not in fitted.progress(cases.drop(1))
+
+
+def test_available_is_matched_by_its_labels_and_a_masked_cell_is_blank():
+    X = pd.DataFrame({"best": 1.0 * ILL, "next": 1.0 * (np.arange(40) >= 24)})
+    model, cases = BoundedActiveClassifier(1).fit(X, ILL), pd.DataFrame(np.nan, ["p", "q"], X.columns)
+    available = pd.DataFrame({"next": [True, True], "best": [False, True]}, ["q", "p"])
+    assert model.progress(cases, available).next_test.to_dict() == {"p": "best", "q": "next"}
+    masked = np.ma.array([[0.0, 1.0]], mask=[[True, False]])
+    assert BoundedActiveClassifier(1).fit(X.to_numpy(), ILL).tests_done(masked).tolist() == [[False, True]]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.usefixtures("unseen_values")
+def test_the_ways_to_follow_one_case_agree(seed):
+    """With tests done off the path, tests that cannot be done, and results that training never saw."""
+    rng = np.random.default_rng(seed)
+    y, costs = rng.random(200) < 0.5, pd.Series(rng.integers(0, 4, 5), list("abcde"))
+    X = pd.DataFrame({name: np.where(y ^ (rng.random(200) < 0.25), "high", "low") for name in costs.index})
+    model = BoundedActiveClassifier(5, costs=costs).fit(X, y)
+    for _ in range(15):
+        results = dict(zip(X, rng.choice(["high", "low", "odd", "!"], 5).tolist(), strict=True))
+        known = {name: result for name, result in results.items() if rng.random() < 0.4}
+        while True:
+            case = pd.DataFrame([known], columns=X.columns)
+            state = model.progress(case).iloc[0]
+            assert state.next_test == model.next_test(known)
+            if state.next_test is None:
+                break
+            known[state.next_test] = results[state.next_test]
+        decision, done = model.classify(results.get), model.tests_done(case)[0]
+        assert state.spend == model.spend(case)[0] == costs[done].sum() == decision.spend <= 5
+        assert state.label == model.predict(case)[0] == decision.label
 
 
 def test_a_printed_threshold_agrees_with_predict():

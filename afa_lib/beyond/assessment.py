@@ -1,6 +1,5 @@
 """What to expect of a job's classifier on new cases. notebooks/beyond/2_trust checks the interval."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +7,14 @@ import pandas as pd
 from scipy.stats import beta
 
 from afa_lib.beyond.job import Job
-from afa_lib.datasets.cells import FileNote
 from afa_lib.kapoor import BoundedActiveClassifier
-from afa_lib.kapoor.calibration import donors, held_out_folds
+from afa_lib.kapoor.calibration import FOLDS, held_out_folds
+from afa_lib.kapoor.filling import drawn_scores, filled
+from afa_lib.melville.table import Table
 
 ENOUGH_ROWS = 10_000  # no further fold is tried once this many have been held out
-BARE_ROWS = 200  # of a fold, scored with their blanks too; each pattern of blanks needs a search of its own
 LARGE_CLASS = 20  # rows; if so many have no value of a test, that is no accident
+REDEALS = 3  # see _stand_ins
 # What a cross-validated row is worth as an independent trial, chosen on the benchmark's dev sets. The folds
 # share their training rows, and the final classifier is none of theirs.
 ROW_WORTH = 0.4
@@ -56,69 +56,106 @@ class Assessment(NamedTuple):
             blind = (self.penalties @ rows).min() / rows.sum()
             lines.append(f"Mean penalty: {mean:.3g}. The best answer without any test: {blind:.3g}.")
         lines.append(f"Mean spend on a case: {self.mean_spend:.2f}.\n")
-        table = self.confusion
-        if len(rows) > MOST_CLASSES:
-            lines.append(f"The {MOST_CLASSES} classes of {len(rows)} that were missed most often:")
-            table = rows.to_frame("rows").loc[(rows - np.diag(table)).nlargest(MOST_CLASSES).index]
-        recall = self.recall[table.index].map("{:.0%}".format).rename("recall")
-        short = pd.concat([table, recall], axis=1).rename(index=_short, columns=_short)
-        return "\n".join([*lines, short.rename_axis(index="truth", columns=table.columns.name).to_string()])
+        return "\n".join([*lines, by_class(self.confusion, recall=self.recall.map("{:.0%}".format))])
+
+
+def by_class(confusion: pd.DataFrame, **columns: pd.Series) -> str:
+    """The confusion table with further columns. Of many classes, it shows those most often missed."""
+    rows, title, table = confusion.sum(axis=1), "", confusion
+    if len(rows) > MOST_CLASSES:
+        title = f"The {MOST_CLASSES} classes of {len(rows)} that were missed most often:\n"
+        table = rows.to_frame("rows").loc[(rows - np.diag(table)).nlargest(MOST_CLASSES).index]
+    short = pd.concat([table, pd.DataFrame(columns).loc[table.index]], axis=1)
+    short = short.rename(index=_short, columns=_short)
+    return title + short.rename_axis(index="truth", columns=table.columns.name).to_string()
 
 
 def _short(name: object) -> str:
     return text if len(text := " ".join(str(name).split())) <= 20 else text[:19] + "…"
 
 
+def interval_of(share: float, trials: float) -> tuple[float, float]:
+    """Jeffreys' 95% interval."""
+    low, high = beta.ppf([0.025, 0.975], share * trials + 0.5, (1 - share) * trials + 0.5)
+    return min(low, share), max(high, share)
+
+
+def _stand_ins(
+    table: Table, folds: list[np.ndarray], rng: np.random.Generator
+) -> tuple[list[np.ndarray], list[float]]:
+    """Copies of the table's codes with the blanks filled, and the weight of each copy's errors.
+
+    The first is filled from each row's own fold. But a fold has few values of each test, and by chance they
+    stray differently in each, which hides a part of the overlap. To measure that part, the last copy is
+    filled from the whole table, and those between from folds that are dealt afresh. These all draw alike on
+    training rows, so that flattery cancels in their difference.
+    """
+    known, labels, members = ~np.isnan(table.codes), table.labels, np.eye(len(table.classes))[table.labels]
+    if known.all():
+        return [table.codes], [1.0]
+    scores = drawn_scores(table.codes, table.schema.sizes > 0, labels, rng)
+    # Where a class never had a test, its blanks would give it away, so it gets any class's values.
+    never_tested = (members.T @ known == 0) & (members.sum(axis=0) >= LARGE_CLASS)[:, None]
+    deals = [[test for _, test in held_out_folds(labels, rng, np.inf)] for _ in range(REDEALS)]
+    copies = []
+    for deal in [folds, *deals, []]:
+        fold = np.full(len(labels), FOLDS)
+        for k, rows in enumerate(deal):
+            fold[rows] = k
+        own, anyones = (filled(table.codes, known, scores, g) for g in (fold + (FOLDS + 1) * labels, fold))
+        copies.append(np.where(never_tested[labels], anyones, own))
+    return copies, [1.0, *[-1 / REDEALS] * REDEALS, 1.0]
+
+
+def _whole_confusion(counts: np.ndarray, weights: list[float]) -> np.ndarray:
+    """The weighted sum of ``counts[copy, truth, answer]``, in whole rows and with no count below 0."""
+    rows, wrong = counts[0].sum(axis=1), counts * (1 - np.eye(counts.shape[1]))
+    misses = np.clip(weights @ wrong.sum(axis=2), 0, rows)
+    pattern = (wrong[0] + wrong[-1]).cumsum(axis=1)
+    reached = np.rint(misses[:, None] * pattern / np.maximum(pattern[:, -1:], 1)).astype(int)
+    return np.diff(reached, prepend=0) + np.diag(rows - reached[:, -1])
+
+
 def assessed(job: Job) -> Assessment:
     """The error of ``job.model()`` on new cases whose tests can be done, by five-fold cross-validation.
 
-    A held-out row's blanks are filled from other held-out rows of its class, so that it has the tests that
-    it is asked for. That flatters tests which overlap, so the interval reaches up to the error on the rows as
-    they are. Example: ``print(assessed(Job(data, case_budget=20)))``
+    A held-out row's blanks are filled from other held-out rows of its class, in a way that keeps the overlap
+    of the tests (kapoor/filling.py). ``mean_spend`` is that of the classifier fitted to all the rows.
+    Example: ``print(assessed(Job(data, case_budget=20)))``
     """
-    table, rng = job.table, np.random.default_rng(job.seed)
-    X, labels = job.data.X[table.labels >= 0], table.labels[table.labels >= 0]
-    known, members = ~np.isnan(table.codes[table.labels >= 0]), np.eye(len(table.classes))[labels]
-    never_tested = (members.T @ known == 0) & (members.sum(axis=0) >= LARGE_CLASS)[:, None]
-    confusion, use = np.zeros((len(table.classes),) * 2, dtype=int), np.full(X.shape[1], 1e-9)
-    spends, bare_errors = list[float](), list[bool]()
-    for train, test in held_out_folds(labels, rng, ENOUGH_ROWS):
-        model, truth = job.model(), labels[test]
+    table, rng = job.table.take(np.flatnonzero(job.table.labels >= 0)), np.random.default_rng(job.seed)
+    X, labels, classes = table.frame(), table.labels, pd.Index(table.classes)
+    folds = list(held_out_folds(labels, rng, ENOUGH_ROWS))
+    copies, weights = _stand_ins(table, [test for _, test in folds], rng)
+    counts, use = np.zeros((len(copies), len(classes), len(classes)), dtype=int), np.full(X.shape[1], 1e-9)
+    for train, test in folds:
+        model = job.model()
         if not isinstance(model, BoundedActiveClassifier):  # which calibration would give the same answers
             model.set_params(calibrate=job.data.loss_matrix is not None)
         model.fit(X.iloc[train], table.classes[labels[train]])
-        # Where a class never had a test, its blanks would give it away, so it gets any class's values.
-        own, anyones = donors(known[test], truth, rng), donors(known[test], np.zeros_like(truth), rng)
-        sources = test[np.where(never_tested[truth], anyones, own)]
-        cases, bare = X.iloc[test].copy(), rng.permutation(test)[:BARE_ROWS]
-        for j in range(X.shape[1]):
-            cases.isetitem(j, X.iloc[sources[:, j], j].array)
-        with warnings.catch_warnings(action="ignore", category=FileNote):  # about values new to this fold
-            np.add.at(confusion, (truth, pd.Index(table.classes).get_indexer(model.predict(cases))), 1)
-            bare_errors += list(model.predict(X.iloc[bare]) != table.classes[labels[bare]])
-            if isinstance(model, BoundedActiveClassifier):
-                use += model.tests_done(cases).mean(axis=0)
-                spends += list(model.spend(cases))
-            else:
-                use += model.model_.forest.importance[: len(use)]
-                spends.append(job.price_of(np.zeros(len(use), dtype=int), np.arange(len(use))).sum())
+        cases = table.schema.decode(np.vstack([copy[test] for copy in copies]))
+        answers = classes.get_indexer(model.predict(cases)).reshape(len(copies), -1)
+        np.add.at(counts, (np.arange(len(copies))[:, None], labels[test], answers), 1)
+    if isinstance(model, BoundedActiveClassifier):
+        model.fit(job.data.X, job.data.y)
+        cases = table.schema.decode(rng.permutation(copies[-1])[:ENOUGH_ROWS])
+        use, spend = use + model.tests_done(cases).mean(axis=0), model.spend(cases).mean()
+    else:
+        use += model.model_.forest.importance[: len(use)]
+        spend = job.price_of(np.zeros(len(use), dtype=int), np.arange(len(use))).sum()
 
+    confusion, members = _whole_confusion(counts, weights), np.eye(len(classes))[labels]
     rows, error = confusion.sum(), 1 - np.trace(confusion) / confusion.sum()
-    values = members.T @ known @ use / use.sum() * rows / len(labels)
+    values = members.T @ ~np.isnan(table.codes) @ use / use.sum() * rows / len(labels)
     # The rows that a stratified sample with so many values in each class is worth. A case draws on several
     # tests, each known in other rows, so the truth lies between that and all the rows.
     stratified = 1 / (members.mean(axis=0) ** 2 / np.maximum(values, 1)).sum()
-    trials = ROW_WORTH * np.sqrt(rows * min(stratified, rows))
-    low, high = beta.ppf(
-        [0.025, 0.975], error * trials + 0.5, (1 - error) * trials + 0.5
-    )  # Jeffreys' interval
     return Assessment(
         error,
-        min(low, error),
-        max(high, error, float(np.mean(bare_errors)) if not known.all() else 0),
+        *interval_of(error, ROW_WORTH * np.sqrt(rows * min(stratified, rows))),
         1 - members.mean(axis=0).max(),
-        float(np.mean(spends)),
-        pd.DataFrame(confusion, table.classes, table.classes).rename_axis(index="truth", columns="answer"),
-        pd.Series(values, table.classes),
+        float(spend),
+        pd.DataFrame(confusion, classes, classes).rename_axis(index="truth", columns="answer"),
+        pd.Series(values, classes),
         None if job.data.loss_matrix is None else job.penalties,
     )

@@ -1,7 +1,7 @@
 """Three ways to learn what naive Bayes misses, which is how features go together within a class.
 
 Each starts from a fitted :class:`ShrunkBayes`, and falls back on it where few cells are known together.
-What a model needs for a new row is the arrays that its ``SAVED`` names, and none holds a training row.
+What a model needs for a new row is the arrays that its ``SAVED`` names.
 """
 
 import numpy as np
@@ -68,7 +68,8 @@ class LatentMixture:
         drawn = Distributions(*(part[start] for part in self.components)).draw(
             parts * len(self.bayes.class_prior) + labels, coding, rng
         )
-        return np.where(np.isnan(self.bayes.cells[rows]), drawn, self.bayes.cells[rows])
+        cells = self.bayes.cells[rows]
+        return np.where(np.isnan(cells), drawn, cells)
 
 
 class PairwiseDiscriminant:

@@ -83,6 +83,9 @@ class Job:
 
         They are for :meth:`model`, unless another ``learner`` is given. A shared fee is in the cost of a
         row's first listed cell. The row's known cells do not waive it, since they were measured another day.
+
+        With a case budget, the list has no test that costs more than that, and leans toward those that tell
+        most for their price. The tree may well end up using others.
         """
         data, (_, fees) = self.data, self.fees
         ours = learner is None and policy == "recommended"

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from afa_lib.beyond.blend import Blend
 from afa_lib.beyond.shrunk_bayes import ShrunkBayes
-from afa_lib.datasets.encoding import Schema, as_frame, encode_labels, estimator_frame
+from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame
 from afa_lib.datasets.habits import PLAIN, Habits
+from afa_lib.datasets.new_cases import flagged, unseen_cells
 from afa_lib.datasets.prices import checked_count
 from afa_lib.kapoor import storage
 from afa_lib.kapoor.losses import checked_loss_matrix
@@ -28,14 +29,21 @@ class _SkippingBlanks(ClassifierMixin, BaseEstimator):
         """The labelled rows' codes and labels, which columns are nominal, and the number of classes."""
         frame = estimator_frame(self, X, reset=True)
         self.classes_, labels = encode_labels(y, len(frame))
-        self.schema_ = Schema.of(frame)
+        self.schema_, self.target_ = Schema.of(frame), storage.target_name(y)
         codes = self.schema_.encode(frame)
         return codes[labels >= 0], labels[labels >= 0], self.schema_.sizes > 0, len(self.classes_)
 
+    def _cases(self, X: Any) -> tuple[pd.DataFrame, np.ndarray]:
+        """New cases as a frame, and which of its cells hold categories that training never saw."""
+        check_is_fitted(self)
+        frame = estimator_frame(self, X, reset=False)
+        trained_on = np.array([counts.sum() for counts in self.model_.coding.counts])
+        return frame, unseen_cells(frame, self.schema_, trained_on)
+
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of ``classes_`` for each row, given the cells that the row has."""
-        check_is_fitted(self)
-        codes = self.schema_.encode(estimator_frame(self, X, reset=False))
+        frame, _ = self._cases(X)
+        codes = self.schema_.encode(frame)
         blocks = np.array_split(codes, 1 + len(codes) // 2000)  # so that memory does not grow with the rows
         return softmax(np.vstack([self.model_.log_joint(block) for block in blocks]), axis=1)
 
@@ -78,8 +86,9 @@ class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
     class i when the truth is j, and ``predict`` gives the answer of least expected penalty.
 
     Category, text and boolean columns are nominal. A blank (NaN) is taken to say nothing about the class, in
-    training and in a new row. Rows without a label are left out. docs/benchmark.md gives the method and its
-    measured accuracy. Example::
+    training and in a new row. So does a category that training never saw, which gives a warning; a column
+    that is full of them is a ``ValueError``. Rows without a label are left out. docs/benchmark.md gives the
+    method and its measured accuracy. Example::
 
         probabilities = PartialDataClassifier().fit(sparse_X, y).predict_proba(new_X)  # rows × classes
     """
@@ -119,7 +128,8 @@ class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
         answers = self._answers(probabilities := self.predict_proba(X))
         stated = probabilities[np.arange(len(answers)), answers]
         columns = {"label": self.classes_[answers], "probability": stated, "next_test": None}
-        return pd.DataFrame(columns, as_frame(X).index)
+        frame, unseen = self._cases(X)
+        return flagged(pd.DataFrame(columns, frame.index), frame, unseen)
 
     def __str__(self) -> str:
         if not hasattr(self, "model_"):
@@ -136,14 +146,16 @@ class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
             | {"habits": schema.habits.get(name, PLAIN).to_json()}
             for name, values in zip(schema.columns, schema.domains, strict=True)
         ]
-        content = {"classes": self.classes_, "loss_matrix": self.penalties_, "features": features}
-        return storage.dumps("partial-data", content | {"model": self.model_.to_json()}, indent=None)
+        content = {"target": self.target_, "classes": self.classes_, "loss_matrix": self.penalties_}
+        content |= {"features": features, "model": self.model_.to_json()}
+        return storage.dumps("partial-data", content, indent=None)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         with storage.loads("partial-data", text) as saved:
             features = {storage.name_from_json(entry["name"]): entry for entry in saved["features"]}
             model = cls(loss_matrix=saved["loss_matrix"])
+            model.target_ = saved.get("target")
             model.schema_ = Schema(
                 tuple(features),
                 tuple(storage.name_from_json(entry["values"]) for entry in features.values()),

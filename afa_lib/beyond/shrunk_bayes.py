@@ -38,8 +38,9 @@ class Distributions(NamedTuple):
     def draw(self, groups: np.ndarray, coding: "ColumnCoding", rng: np.random.Generator) -> np.ndarray:
         """A whole row of slots and normal scores from each of ``groups``, which count the distributions."""
         cells, columns = np.empty((len(groups), len(coding.seen))), len(coding.nominal)
-        means, variances = (part[np.unravel_index(groups, part.shape[:-1])] for part in self[1:])
-        cells[:, coding.numeric] = rng.normal(means, np.sqrt(variances))
+        at = np.unravel_index(groups, self.means.shape[:-1])
+        noise = rng.standard_normal((len(groups), len(coding.numeric)))
+        cells[:, coding.numeric] = self.means[at] + np.sqrt(self.variances)[at] * noise
         # Every distribution sums to 1, so the k-th of them covers k to k + 1 of one running total.
         points = groups[:, None] * columns + np.arange(columns) + rng.random((len(groups), columns))
         slots = np.searchsorted(self.probabilities.cumsum(), points) - groups[:, None] * len(coding.owners)

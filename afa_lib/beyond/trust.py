@@ -4,7 +4,7 @@ notebooks/beyond/2_trust has the measurements themselves.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,14 +13,24 @@ import pandas as pd
 from scipy.optimize import nnls
 from threadpoolctl import threadpool_limits
 
+from afa_lib.beyond.assessment import assessed
 from afa_lib.beyond.forecasting import WEIGHTS, Weights, forecast_signs
 from afa_lib.beyond.job import Classifier, Job
 from afa_lib.datasets.cells import FileNote
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.experiments.comparison import listed_sets
+from afa_lib.experiments.statistics import t_test
 from afa_lib.experiments.trials import Trial, run_trials
 
-__all__ = ["WEIGHTS", "Study", "compare_studies", "fitted_weights", "forecast_signs"]
+__all__ = [
+    "WEIGHTS",
+    "Study",
+    "compare_studies",
+    "fitted_weights",
+    "forecast_signs",
+    "mean_intervals",
+    "promises",
+]
 
 MOST_ROWS = 500
 
@@ -54,6 +64,7 @@ def compare_studies(
     *,
     measure: Callable[[Study], Iterable[dict[str, Any]]],
     known: float,
+    blanks: str = "at random",
     prices: str = "equal",
     repeats: int = 1,
     seed: int = 0,
@@ -64,14 +75,15 @@ def compare_studies(
     """The rows that ``measure`` gives for each set and model, with this share of training cells ``known``.
 
     ``models`` is {label: the case budget in tests of the mean price, or None for no budget}. Three fifths of
-    the rows, but at most 500, are for training. ``prices`` are "equal", or "unequal" from 1 to 30.
+    the rows, but at most 500, are for training. ``prices`` are "equal", or "unequal" from 1 to 30. ``blanks``
+    fall "at random", or "among the well": the commonest class then has half of ``known``, others twice.
     """
     trials = []
     for one in listed_sets(data):
         for label, tests in models.items():
             for repeat in range(repeats):
                 labels = {"dataset": one.name, "policy": label, "repeat": repeat}
-                arguments = measure, one, tests, known, prices, [seed, repeat, round(1000 * known)]
+                arguments = measure, one, tests, known, blanks, prices, [seed, repeat, round(1000 * known)]
                 trials.append(Trial(labels, _measured, arguments))
     return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
@@ -81,6 +93,7 @@ def _measured(
     data: Dataset,
     tests: float | None,
     known: float,
+    blanks: str,
     prices: str,
     seed: list[int],
 ) -> list[dict[str, Any]]:
@@ -88,12 +101,33 @@ def _measured(
     train, new = np.split(rng.permutation(len(data.X)), [min(MOST_ROWS, len(data.X) * 3 // 5)])
     hidden, costs = data.X.iloc[train], pd.Series(1.0, data.X.columns)
     costs *= {"equal": 1, "unequal": rng.integers(1, 31, len(costs))}[prices]
-    sparse = Dataset(
-        hidden.where(rng.random(hidden.shape) < known), data.y.iloc[train], costs, available=hidden.notna()
-    )
+    y = data.y.iloc[train]
+    chances = known * {"at random": 1, "among the well": np.where(y == y.mode()[0], 0.5, 2)[:, None]}[blanks]
+    sparse = Dataset(hidden.where(rng.random(hidden.shape) < chances), y, costs, available=hidden.notna())
     job = Job(sparse, None if tests is None else tests * costs.mean(), seed=int(rng.integers(2**31)))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=FileNote):
         return list(measure(Study(job, hidden, data.X.iloc[new], data.y.iloc[new])))
+
+
+def promises(study: Study) -> Iterator[dict[str, float]]:
+    """The true ``error`` and what ``assessed`` stated, and the overconfidence with and without calibration.
+
+    Overconfidence is the mean stated probability of the answer, less the accuracy. All are in points.
+    """
+    stated = assessed(study.job)
+    found = {"estimate": stated.error, "low": stated.low, "high": stated.high}
+    for name, calibrate in {"uncalibrated": False, "calibrated": True}.items():
+        model = study.trained(calibrate=calibrate)
+        found["error"] = 1 - study.accuracy(model)
+        found[name] = model.predict_proba(study.new_X).max(axis=1).mean() - (1 - found["error"])
+    yield {name: 100 * value for name, value in found.items()}
+
+
+def mean_intervals(rows: pd.DataFrame, column: str, by: list[str], over: str = "dataset") -> pd.DataFrame:
+    """A column's mean, as ``difference``, with its 95% interval. Each value of ``over`` counts once."""
+    means = rows.groupby([*by, over], sort=False)[column].mean()
+    tests = {key: t_test(values, 0) for key, values in means.groupby(by, sort=False)}
+    return pd.DataFrame(tests).T[["difference", "low", "high"]].rename_axis(by).reset_index()
 
 
 def fitted_weights(trials: pd.DataFrame) -> Weights:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from afa_lib.cli import options
 from afa_lib.cli.options import counted, notes_as_remarks, remark, what_was_read
@@ -52,12 +52,16 @@ def classify(
     file: Annotated[
         Path, Argument(metavar="CASES", help="New cases, full or partly filled. It is only read.")
     ],
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The true classes, if not named as in training.")
+    ] = None,
     output: Annotated[Path | None, options.output_file("Write the answers to a .csv, .tsv or .xlsx.")] = None,
     overwrite: options.Overwrite = False,
     reading: options.Reading,
 ) -> None:
-    """Give each new case its class, or else the next test to run on it."""
+    """Give each new case its class, or else the next test to run on it. Score those whose class is known."""
     from afa_lib.beyond.job import load_classifier
+    from afa_lib.beyond.scoring import score_in_words
     from afa_lib.own_data.shopping_list import as_text, list_bytes
     from afa_lib.writing import Outputs
 
@@ -69,8 +73,10 @@ def classify(
     except ValueError as error:
         raise ValueError(f"{classifier}: {error}") from None
     with notes_as_remarks():
-        cases = reading.read(file, like=model)
-        answers = model.progress(cases.X, cases.available).rename_axis("row").reset_index()
+        cases = reading.read(file, target=target, like=model)
+        answers = model.progress(cases.X, cases.available)
+        score = score_in_words(answers, cases.y, model.classes_)
+    answers = answers.rename_axis("row").reset_index()
     if output:
         outputs.write({output: list_bytes(answers, output.suffix, sheet="answers")})
     else:
@@ -80,5 +86,7 @@ def classify(
     if len(waiting):
         tests = ", ".join(f"{test} ({number:,})" for test, number in waiting.items())
         remark(f"Next tests: {tests}. Fill them in, write ! where one cannot be done, and run this again.")
+    if score:
+        typer.echo(score, err=not output)  # standard output holds either the answers or the score
     if output:
         remark(f"Wrote {output}")

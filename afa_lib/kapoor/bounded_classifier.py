@@ -4,7 +4,7 @@ The search for the best tree (Eq. 2) is in plan.py. notebooks/kapoor/2b_classifi
 """
 
 from collections.abc import Callable, Hashable, Mapping
-from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,8 +13,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, marked_cells, numbers_of
+from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, numbers_of, obtainable_cells
 from afa_lib.datasets.habits import habits_of, is_blank, warn_of_unseen
+from afa_lib.datasets.new_cases import flagged, unseen_cells
 from afa_lib.datasets.prices import checked_budget, feature_prices, shared_fees
 from afa_lib.kapoor import storage
 from afa_lib.kapoor.calibration import calibrated
@@ -22,15 +23,7 @@ from afa_lib.kapoor.domains import UNKNOWN, UNSEEN, Domain, column_domains, lear
 from afa_lib.kapoor.plan import ANSWER, Node, Plan
 from afa_lib.kapoor.policies import model_for
 from afa_lib.kapoor.posterior import Posterior
-from afa_lib.kapoor.tree import (
-    MOST_LINES,
-    Tree,
-    crowding_free_tests,
-    legible_tree,
-    outline,
-    tree_lines,
-    written_out,
-)
+from afa_lib.kapoor.tree import MOST_LINES, Tree, legible_tree, tree_lines, written_out
 
 
 class Decision(NamedTuple):
@@ -61,7 +54,7 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
 
     A test whose value is unknown (NaN or "!") costs nothing, and the classifier plans again without it. A
     value is read as the training table's were. A category unseen there is paid for, tells it nothing, and
-    gives a warning.
+    gives a warning. A column that is full of such categories is a ``ValueError``.
 
     Parameters
     ----------
@@ -109,7 +102,7 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from every known cell of the labelled rows. Uncalibrated, that is the paper's All Data."""
         X = estimator_frame(self, X, reset=True)
-        classes, labels = encode_labels(y, len(X))
+        (classes, labels), self.target_ = encode_labels(y, len(X)), storage.target_name(y)
         X, labels = X.loc[labels >= 0], labels[labels >= 0]
         declared, domains, numbers = column_domains(X, self.domains), {}, {}
         for (feature, column), habits in zip(X.items(), habits_of(X), strict=True):
@@ -142,7 +135,13 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
             counts, recoded = counts_of(rows)
             return self._plan_of(self._shrunk(counts)), recoded
 
-        self._plan(calibrated(plan_from, labels) if self.calibrate else counts_of(np.arange(len(X)))[0])
+        if self.calibrate:
+            cells = np.where(codes == UNKNOWN, np.nan, codes)
+            cells = np.column_stack([numbers.get(feature, cells[:, j]) for j, feature in enumerate(X)])
+            is_nominal = np.array([domain.cuts is None for domain in domains.values()])
+            self._plan(calibrated(plan_from, cells, is_nominal, labels))
+        else:
+            self._plan(counts_of(np.arange(len(X)))[0])
         self.classes_ = classes
         return self
 
@@ -151,6 +150,7 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
         """The best classifier for given Dirichlets."""
         classifier = cls(budget, **{"calibrate": False} | options)
         classifier._plan(posterior)
+        classifier.target_ = None
         describe_inputs(classifier, posterior)
         return classifier
 
@@ -195,6 +195,8 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
                 codes[:, j] = domain.encode(column := X.iloc[:, j])
                 if (strange := codes[:, j] == UNSEEN).any():
                     unseen[feature] = column[strange].unique().tolist()
+        if unseen:  # this refuses a column that is full of them
+            unseen_cells(X, self.schema_, posterior.seen().sum(axis=1))
         warn_of_unseen(unseen)
         return codes
 
@@ -226,53 +228,56 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
     def progress(self, X: Any, available: Any = None) -> pd.DataFrame:
         """For cases whose tests are under way: ``label, probability, spend, next_test``, by row.
 
-        Here a blank is a test not yet done. Only "!", or False in ``available``, says that it cannot be. A
-        case has either a ``next_test`` or a ``label``. ``spend`` counts the tests on its path so far.
+        Here a blank is a test not yet done. Only "!", or False in ``available`` (matched to ``X`` by its
+        labels), says that it cannot be. A case has either a ``next_test`` or a ``label``. Only the tests on
+        its path count, for the label and for ``spend``. If a row holds a category that training never saw, a
+        further column ``unseen`` names it.
         """
         codes, frame = self._codes(X), estimator_frame(self, X, reset=False)
-        to_do = (
-            (codes == UNKNOWN) & ~marked_cells(frame) & (True if available is None else np.asarray(available))
-        )
+        settled = (codes != UNKNOWN) | ~obtainable_cells(frame, available)
         rows: list[tuple[Any, ...]] = []
-        for case, open_tests in zip(codes.tolist(), to_do.tolist(), strict=True):
-            node = self.plan_.root
-            while (test := self.plan_.test_at(node)) != ANSWER and not open_tests[test]:
-                node = self.plan_.after(node, test, case[test])
-            if test == ANSWER:
+        for case, done in zip(codes.tolist(), settled.tolist(), strict=True):
+            node = self.plan_.waiting_at(dict(compress(enumerate(case), done)))
+            if (test := self.plan_.test_at(node)) == ANSWER:
                 rows.append((*self._decision(node, {})[:3], None))
             else:
                 rows.append((None, np.nan, node.spent, self.posterior_.features[test]))
         table = pd.DataFrame(rows, frame.index, ["label", "probability", "spend", "next_test"], dtype=object)
-        return table.astype({"probability": float, "spend": float})
+        return flagged(table.astype({"probability": float, "spend": float}), frame, codes == UNSEEN)
 
     # One case
 
-    def _node(self, known: Mapping[Any, Any] | None) -> Node:
+    def _results(self, known: Mapping[Any, Any] | None) -> dict[int, int]:
+        """The code of each known result, by the feature's position."""
         check_is_fitted(self)
-        node, blank, unseen = self.plan_.root, self.posterior_.unobserved(), {}
+        results, blank, unseen = {}, self.posterior_.unobserved(), {}
         for feature, value in () if known is None else known.items():
             position, domain = self.posterior_.position(feature), self.posterior_.domains[feature]
             if feature in blank:
                 code = UNKNOWN if domain.habits.says_nothing(value) else UNSEEN
             elif (code := domain.code(value, feature)) == UNSEEN:
                 unseen[feature] = [value]
-            node = self.plan_.after(node, position, code)
+            results[position] = code
         warn_of_unseen(unseen)
-        return node
+        return results
 
     def next_test(self, known: Mapping[Any, Any] | None = None) -> Any:
         """The feature to test next, or None when it is time to :meth:`decide`.
 
-        ``known`` is {feature: result}, and counts against the budget. A result of None or "!" says that
-        the test cannot be done.
+        ``known`` is {feature: result}. A result of None or "!" says that the test cannot be done. As in
+        :meth:`progress`, a result counts, and is paid for, only once the tree asks for it.
         """
-        node = self._node(known)
-        test = self.plan_.test_at(node)
+        results = self._results(known)
+        test = self.plan_.test_at(self.plan_.waiting_at(results))
         return None if test == ANSWER else self.posterior_.features[test]
 
     def decide(self, known: Mapping[Any, Any] | None = None) -> Decision:
-        """The class and its probability, given these results and no more."""
-        return self._decision(self._node(known), {} if known is None else dict(known.items()))
+        """The class, its probability and the spend, given all these results, asked for or not."""
+        results = self._results(known)
+        node = self.plan_.root
+        for position, code in results.items():
+            node = self.plan_.after(node, position, code)
+        return self._decision(node, {} if known is None else dict(known.items()))
 
     def _decision(self, node: Node, results: dict[Any, Any]) -> Decision:
         answer = self.plan_.answer(node)
@@ -293,49 +298,37 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
     def tree(self, *, max_depth: int | None = None) -> Tree:
         """The whole tree, or its first ``max_depth`` tests, for cases in which every test can be done."""
         check_is_fitted(self)
-        return written_out(self.plan_, self.plan_.root, max_depth)
+        return written_out(self.plan_, max_depth)
 
     def export_text(self, *, max_depth: int | None = None) -> str:
-        """The tree, one line a node. Printing the classifier gives a shorter outline."""
+        """The tree, one line a node. Printing the classifier gives only its top."""
         return "\n".join(tree_lines(self.tree(max_depth=max_depth)))
 
     def __str__(self) -> str:
         if not self.__sklearn_is_fitted__():
             return repr(self)
-        lines = tree_lines(legible_tree(partial(outline, self.plan_)))
+        lines = tree_lines(legible_tree(self.plan_))
         if len(lines) > MOST_LINES:  # the first test alone has that many results
             lines[MOST_LINES:] = [f"  ... and {len(lines) - MOST_LINES:,} more lines"]
-        if free := crowding_free_tests(self.plan_):
-            names = ", ".join(str(self.posterior_.features[f]) for f in free)
-            lines.insert(
-                0,
-                f"The free items ({names}) come first, and set the odds. "
-                "These are the plans for typical odds.",
-            )
         return "\n".join(lines)
 
     def draw(self, *, known: Mapping[Any, Any] | None = None, max_depth: int | None = None) -> Any:
         """The tree as a Matplotlib figure, with the path of ``known`` picked out.
 
-        Without ``max_depth`` a large tree is cut to fit, and "…" marks where it goes on. Many free tests are
-        drawn as one step with the plans for typical cases or, once they are ``known``, left out.
+        Without ``max_depth`` a large tree is cut to fit, and "…" marks where it goes on.
         """
         from afa_lib.kapoor.drawing import draw_tree  # only drawing needs Matplotlib
 
         check_is_fitted(self)
-        plan, results = self.plan_, {} if known is None else dict(known.items())
-        free = [self.posterior_.features[f] for f in crowding_free_tests(plan)]
-        grow = partial(outline, plan)
-        if free and set(free) <= set(results):
-            grow = partial(written_out, plan, self._node({feature: results[feature] for feature in free}))
-        root = legible_tree(grow) if max_depth is None else grow(max_depth=max_depth)
-        return draw_tree(root, self.posterior_, plan.budget, known)
+        root = legible_tree(self.plan_) if max_depth is None else self.tree(max_depth=max_depth)
+        return draw_tree(root, self.posterior_, self.plan_.budget, known)
 
     def to_json(self) -> str:
         check_is_fitted(self)
         plan, features = self.plan_, self.posterior_.features
         groups = [np.flatnonzero(plan.groups == group) for group in np.unique(plan.groups[plan.groups >= 0])]
         content = {
+            "target": self.target_,
             "budget": storage.amount_to_json(plan.budget),
             "lookahead": plan.lookahead,
             "loss_matrix": plan.penalties,
@@ -350,7 +343,7 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
         with storage.loads("classifier", text) as saved:
             posterior, costs = storage.model_from_json(saved)
             shared = {storage.name_from_json(g["features"]): g["amount"] for g in saved["shared_costs"]}
-            return cls.from_posterior(
+            classifier = cls.from_posterior(
                 posterior,
                 storage.amount_from_json(saved["budget"]),
                 costs=costs,
@@ -358,3 +351,5 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
                 shared_costs=shared or None,
                 lookahead=saved["lookahead"],
             )
+            classifier.target_ = saved.get("target")
+            return classifier

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
 
+from afa_lib.kapoor.filling import drawn_scores, filled
 from afa_lib.kapoor.plan import ANSWER, Plan
 from afa_lib.kapoor.posterior import Posterior
 
@@ -28,21 +29,6 @@ def held_out_folds(
     for fold in range(min(FOLDS, len(labels)) if len(labels) > 1 else 0):
         if fold * len(labels) / FOLDS < enough:
             yield np.setdiff1d(order, order[fold::FOLDS]), order[fold::FOLDS]
-
-
-def donors(known: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each cell, the row to take its value from: its own, or for a blank a row of its class that has one.
-
-    A new case has the tests that it is asked for. Filled in like this, held-out rows stand in for such cases,
-    and their blanks no longer say anything about the class.
-    """
-    rows = np.empty(known.shape, dtype=int)
-    for label in np.unique(labels):
-        own = rng.permutation(np.flatnonzero(labels == label))
-        known_first = own[np.argsort(~known[own], axis=0, kind="stable")]
-        turns = (np.cumsum(~known[own], axis=0) - 1) % np.maximum(known[own].sum(axis=0), 1)
-        rows[own] = np.where(known[own], own[:, None], np.take_along_axis(known_first, turns, axis=0))
-    return rows
 
 
 def surprise(scores: np.ndarray, labels: np.ndarray) -> float:
@@ -64,13 +50,22 @@ def tempered(posterior: Posterior, exponent: float) -> Posterior:
     return posterior.with_parameters(np.where(tells[posterior.owners], flat, posterior.flat))
 
 
-def calibrated(plan_from: Callable[[np.ndarray], tuple[Plan, np.ndarray]], labels: np.ndarray) -> Posterior:
-    """The tempered model of all rows. ``plan_from(rows)`` learns from some, and gives the codes of all."""
-    whole, every_code = plan_from(np.arange(len(labels)))
+def calibrated(
+    plan_from: Callable[[np.ndarray], tuple[Plan, np.ndarray]],
+    values: np.ndarray,
+    is_nominal: np.ndarray,
+    labels: np.ndarray,
+) -> Posterior:
+    """The tempered model of all rows. ``plan_from(rows)`` learns from some, and gives the codes of all.
+
+    ``values`` is the table before any cuts, from which the overlap of the tests is learned.
+    """
+    whole, known = plan_from(np.arange(len(labels)))[0], ~np.isnan(values)
     rng, surprises = np.random.default_rng(0), np.where(EXPONENTS <= 1, 0, np.inf)  # never sharper
+    scores = drawn_scores(values, is_nominal, labels, rng)
     for train, test in held_out_folds(labels, rng) if whole.test_at(whole.root) != ANSWER else ():
         plan, codes = plan_from(train)
-        cases = np.take_along_axis(codes[test], donors(codes[test] >= 0, labels[test], rng), axis=0)
+        cases = filled(codes[test], known[test], scores[test], labels[test])
         rows, features = np.nonzero(plan.tests_done(cases))
         slots = plan.posterior.starts[features] + cases[rows, features]
         results = sparse.csr_array(
@@ -80,6 +75,4 @@ def calibrated(plan_from: Callable[[np.ndarray], tuple[Plan, np.ndarray]], label
         for k, exponent in enumerate(EXPONENTS[EXPONENTS <= 1]):
             evidence = results @ np.log(tempered(plan.posterior, exponent).flat_means()).T
             surprises[k] += surprise(prior + evidence, labels[test])
-    # A filled-in cell is independent of the rest of its row, so overlap goes unseen where much is blank.
-    allowance = 1 - 0.1 * np.mean(every_code < 0)
-    return tempered(whole.posterior, best_exponent(surprises) * allowance)
+    return tempered(whole.posterior, best_exponent(surprises))

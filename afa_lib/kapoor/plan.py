@@ -4,7 +4,7 @@ Each node plans afresh from what is known there. For an exact search that gives 
 it also covers a test that cannot be done, results in any order, and a limited lookahead.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
@@ -152,6 +152,13 @@ class Plan:
                 by_code.setdefault(columns[feature][row], []).append(row)
             pending += [(group, self.after(node, feature, code)) for code, group in by_code.items()]
 
+    def waiting_at(self, results: Mapping[int, int]) -> Node:
+        """Where a case stands: at a leaf, or at the first test on its path that ``results`` lacks."""
+        node = self.root
+        while (test := self.test_at(node)) in results:
+            node = self.after(node, test, results[test])
+        return node
+
     def answers(self, codes: np.ndarray) -> np.ndarray:
         found = np.empty(len(codes), dtype=np.int64)
         for rows, leaf in self.sort(codes):
@@ -159,11 +166,11 @@ class Plan:
         return found
 
     def tests_done(self, codes: np.ndarray) -> np.ndarray:
-        """True for each cell that its row's path asks for and gets."""
+        """True for each cell that its row's path asks for and pays for."""
         asked = np.zeros(codes.shape, dtype=bool)
         for rows, leaf in self.sort(codes):
             asked[np.ix_(rows, list({*self.root.untested} - {*leaf.untested}))] = True
-        return asked & (codes >= 0)
+        return asked & (codes != UNKNOWN)
 
     def expected_loss(self) -> float:
         """Eq. 1 under the posterior's means, if every test can be done."""

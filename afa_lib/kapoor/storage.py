@@ -18,7 +18,10 @@ VERSION = 1
 
 
 class Saveable:
-    """``save`` and ``load`` for a classifier that has ``to_json`` and ``from_json``."""
+    """``save`` and ``load`` for a classifier that has ``to_json`` and ``from_json``.
+
+    A saved model can reveal a training row, so treat the file as you would the data.
+    """
 
     def save(self: Any, path: str | os.PathLike[str]) -> None:
         write_whole(Path(path), self.to_json().encode())
@@ -67,6 +70,11 @@ def amount_to_json(amount: float) -> float | None:
 
 def amount_from_json(amount: float | None) -> float:
     return np.inf if amount is None else amount
+
+
+def target_name(y: Any) -> str | None:
+    """The name of the class column, by which it is found again in a file of new cases."""
+    return name if isinstance(name := getattr(y, "name", None), str) and name else None
 
 
 def name_from_json(name: Any) -> Any:

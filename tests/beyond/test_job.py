@@ -108,6 +108,24 @@ def test_the_stated_error_is_that_of_cases_whose_tests_are_done(case_budget):
     assert found.recall.mean() == pytest.approx(1 - found.error) and 1 <= found.mean_spend <= 2
 
 
+@BOTH
+def test_blanking_overlapping_tests_does_not_lower_the_stated_error(case_budget):
+    rng, ill, errors = np.random.default_rng(0), np.arange(600) < 300, []
+    for _ in range(
+        3
+    ):  # six copies of one marker can do no better than Φ(-1), and independent ones far better
+        X = pd.DataFrame(rng.normal(2 * ill)[:, None] + rng.normal(0, 0.05, (600, 6)))
+        data = Dataset(X.where(rng.random(X.shape) < 0.35), pd.Series(ill), pd.Series(1.0, X.columns))
+        errors.append(assessed(Job(data, case_budget and 4)).error)
+    assert np.mean(errors) == pytest.approx(0.159, abs=0.03)
+
+
+def test_the_stated_spend_is_that_of_the_tree_of_all_the_rows():
+    data = patients({"a": 1, "b": 0.9, "c": 0.8}, rows=60, costs=[1, 2, 3.0])
+    job = Job(data, case_budget=4)
+    assert assessed(job).mean_spend == pytest.approx(job.model().fit(data.X, data.y).spend(data.X).mean())
+
+
 def test_the_mean_penalty_and_spend_agree_with_a_hand_calculation():
     data = patients({"a": 0, "b": 0}, rows=100, share=0.2, costs=5.0, shared_costs={("a", "b"): 4})
     found = assessed(Job(replace(data, loss_matrix=penalties(1000))))

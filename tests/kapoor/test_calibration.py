@@ -5,7 +5,8 @@ import pytest
 
 from afa_lib import BoundedActiveClassifier, PartialDataClassifier
 from afa_lib.kapoor import Posterior
-from afa_lib.kapoor.calibration import donors, held_out_folds, tempered
+from afa_lib.kapoor.calibration import held_out_folds, tempered
+from afa_lib.kapoor.filling import drawn_scores, filled
 
 MODELS = pytest.mark.parametrize(
     "model", [BoundedActiveClassifier(4), PartialDataClassifier(n_estimators=8)], ids=["bounded", "partial"]
@@ -58,13 +59,35 @@ def test_tempering_agrees_with_a_hand_calculation_and_leaves_an_unseen_feature_a
     assert halved.unobserved() == {1} and halved.seen() == pytest.approx(posterior.seen())
 
 
-def test_a_blank_is_filled_only_from_a_known_cell_of_its_class():
-    rng = np.random.default_rng(0)
-    labels, known = np.arange(30) % 3, rng.random((30, 4)) < 0.4
-    known[labels == 2, 3] = False
-    rows = donors(known, labels, rng)
-    assert (labels[rows] == labels[:, None]).all() and (rows[known] == np.nonzero(known)[0]).all()
-    assert np.argwhere(~np.take_along_axis(known, rows, axis=0)).tolist() == [[i, 3] for i in range(2, 30, 3)]
+def test_a_blank_is_filled_only_from_a_known_cell_of_its_group():
+    rng, rows = np.random.default_rng(0), np.repeat(np.arange(30)[:, None], 4, axis=1)
+    groups, known = np.arange(30) % 3, rng.random((30, 4)) < 0.4
+    known[groups == 2, 3] = False
+    donors = filled(rows, known, rng.normal(size=(30, 4)), groups)
+    assert (groups[donors] == groups[:, None]).all() and (donors[known] == rows[known]).all()
+    still_blank = ~np.take_along_axis(known, donors, axis=0)
+    assert np.argwhere(still_blank).tolist() == [[i, 3] for i in range(2, 30, 3)]
+
+
+@pytest.mark.parametrize("nominal", [False, True])
+def test_filling_keeps_the_overlap_that_there_is_and_adds_none(nominal):
+    X, ill = four_instruments(1500, 0)
+    rng, labels = np.random.default_rng(1), ill.astype(int)
+    X[:, 1], X[:, 3] = -X[:, 1], rng.normal(1.2 * ill)
+    grades = np.column_stack([np.digitize(column, np.quantile(column, [0.3, 0.7])) for column in X.T])
+    X, known = grades if nominal else X, rng.random(X.shape) < 0.35
+    names = np.array([1, 2, 0])[grades] if nominal else X  # in an order that means nothing
+    scores = drawn_scores(np.where(known, names, np.nan), np.full(4, nominal), labels, rng)
+    true, found = (np.corrcoef(table[ill].T) for table in (X, filled(X, known, scores, labels)))
+    assert found == pytest.approx(true, abs=0.15) and true[0, 1] < -0.85
+
+
+def test_overlap_is_seen_through_the_blanks():
+    (X, ill), (new_X, new_ill) = four_instruments(600, 0), four_instruments(3000, 1)
+    model = BoundedActiveClassifier(4).fit(
+        np.where(np.random.default_rng(2).random(X.shape) < 0.4, X, np.nan), ill
+    )
+    assert abs(model.predict_proba(new_X).max(axis=1).mean() - model.score(new_X, new_ill)) < 0.04
 
 
 def test_each_row_is_held_out_once_and_a_large_table_stops_early():
