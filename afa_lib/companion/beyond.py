@@ -1,6 +1,5 @@
 """What only the notebooks beyond the papers use."""
 
-from afa_lib.beyond.augmented import learn_augmented
 from afa_lib.beyond.benchmark import BASELINES, smallest_sets
 from afa_lib.beyond.benchmark_statistics import leads_over_sets, standings
 from afa_lib.beyond.head_to_head import compare_case_policies, compare_papers
@@ -13,6 +12,6 @@ from afa_lib.beyond.value_of_information import free_parameters
 
 __all__ = [
     "BASELINES", "STRENGTHS", "ShrunkBayes", "ShrunkShortlist", "TreeSketch", "beliefs_of",
-    "compare_case_policies", "compare_papers", "free_parameters", "leads_over_sets", "learn_augmented",
+    "compare_case_policies", "compare_papers", "free_parameters", "leads_over_sets",
     "smallest_sets", "standings", "time_refits",
 ]  # fmt: skip

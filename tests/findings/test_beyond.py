@@ -1,0 +1,249 @@
+"""What notebooks beyond/4 to 9, and the pages that draw on them, say of the published results."""
+
+import numpy as np
+import pytest
+from prose import Page, interval, number, table
+
+from afa_lib import load_dataset
+from afa_lib.beyond.benchmark import MOST_CELLS_FOR_EQ1
+from afa_lib.beyond.benchmark_statistics import standings
+from afa_lib.beyond.blend import BLEND
+from afa_lib.experiments.statistics import leads
+
+MELVILLES_SETS = ["car", "audiology", "lymph", "vote"]
+KAPOORS_POLICIES = {
+    "biased_robin": "Biased Robin",
+    "rsfl": "RSFL",
+    "sfl": "SFL",
+    "greedy": "Greedy",
+    "round_robin": "Round Robin",
+}
+
+
+def points(row):
+    return f"{number(row.lead)} points (95% interval {interval(row)})"
+
+
+def bracketed(row):
+    return f"{number(row.lead)} ({interval(row)})"
+
+
+def turned_round(row):
+    """The other side's lead and interval."""
+    turned = row.copy()
+    turned[["lead", "low", "high"]] = [-row.lead, -row.high, -row.low]
+    return turned
+
+
+def percent(results, rows, columns=None):
+    return 100 * results.pivot_table("value", rows, columns)
+
+
+@pytest.fixture(scope="module")
+def field():
+    return standings(table("benchmark_folds")).set_index("policy")
+
+
+@pytest.fixture(scope="module")
+def biased():
+    return standings(table("benchmark_not_at_random_folds")).set_index("policy")
+
+
+@pytest.fixture
+def over():
+    return table("benchmark_leads").set_index("baseline")
+
+
+@pytest.fixture
+def budgeted():
+    return table("beyond_recommended_budgeted_test").set_index("baseline")
+
+
+@pytest.fixture
+def price_to_match():
+    """The percentage of the price at which our method has the accuracy of random cells at 10%."""
+    curves = table("benchmark_curves").pivot_table("mean", "spend", "policy")
+    ours = curves["Recommended + PartialData"]
+    assert ours.is_monotonic_increasing
+    return number(np.interp(curves["Random + PartialData"][10], ours, curves.index))
+
+
+def test_open_questions():
+    with Page("beyond/4_open_questions") as page:
+        falls = table("beyond_discounts").set_index("classifier_budget")
+        assert (falls.low <= 0).all() and (falls.high >= 0).all() and falls.lead.iloc[0] == 0
+        page.says(f"by up to {falls.lead.max():.0f} points")
+
+        telling = leads(table("beyond_loss_matrix_folds"), False, between="told").iloc[0]
+        assert telling.low < 0 < telling.lead
+        page.cites("a false alarm as 100 points")
+        page.says(f"lowers the mean penalty by {points(telling)}")
+
+        gap = percent(table("beyond_optimality_gap_folds"), "policy").value
+        assert gap.idxmin() == "sfl"
+        page.says(f"gives away {gap['sfl']:.1f} points on average, and Round Robin {gap['round_robin']:.1f}")
+
+        gains = table("beyond_melville_variations").set_index(["policy", "dataset"])
+        clear = gains[gains.low * gains.high > 0]
+        assert list(clear.index) == [("Wrapper", "audiology")]
+        page.says(f"where it leads by {points(clear.iloc[0])}")
+        page.says(f"has {load_dataset('audiology').X.shape[1]} features")
+
+
+def test_head_to_head():
+    with Page("beyond/5_head_to_head") as page:
+        duel = table("beyond_head_to_head").query("policy == 'rsfl'")
+        assert (duel.groupby("classifier").lead.mean().abs() < 1).all()
+        errors = percent(table("beyond_head_to_head_folds"), "policy", "classifier")
+        means = errors.loc[["sampled_eu", "rsfl"]].mean()
+        page.says(f"error is {means['C4.5']:.0f}%, and the bounded classifier's is {means['bounded']:.0f}%")
+
+        exact = table("beyond_choosing_tests")
+        greedy = exact[exact.baseline == "Greedy information gain"].set_index("known")
+        assert (exact.low * exact.high < 0).all() and greedy.lead["5% of the cells known"] <= 0
+        page.says(f"from a full one its lead is {points(greedy.loc['All cells known'])}")
+
+
+def test_recommended_cells():
+    with Page("beyond/6_recommended_cells") as page:
+        gains = table("beyond_recommended_gains").set_index(["start", "dataset"])
+        early, later = gains.loc["early"], gains.loc["later"]
+        assert early.lead.idxmax() == "audiology" and later.lead.mean() < early.lead.mean()
+        assert list(later.index[later.low > 0]) == ["audiology"]
+        page.says(f"by {early.lead.mean():.0f} points on average", f"by {points(early.loc['audiology'])}")
+
+        accuracy = table("beyond_learner_first_folds").query("metric == 'accuracy'")
+        accuracy = percent(accuracy, "policy", "learner")
+        gain = accuracy - accuracy.c45["random"]
+        assert gain.naive_bayes["random"] > gain.c45["recommended"] > 0
+        page.says(f"only the policy gains {gain.c45['recommended']:.0f} points")
+        page.says(f"naive Bayes, gains {gain.naive_bayes['random']:.0f}.")
+
+    parts = table("beyond_recommended_parts")
+    change = parts.pivot_table("lead", "dataset", "policy")
+    melvilles = change.loc[MELVILLES_SETS].mean()
+    assert melvilles["Column rule"] > melvilles["random"] / 2
+    assert (change["No sketch"][["a vote of three, with copies", "if a then b else c"]] < -2).all()
+    assert change["No pairs"]["exclusive-or"] < -2
+    assert parts.query("policy == 'No optimism'").eval("low * high < 0").all()
+    assert change["random"][["glass2", "breast", "iris", "heart"]].mean() > -1
+
+
+def test_recommended_probes(budgeted):
+    with Page("beyond/7_recommended_probes") as page:
+        errors = table("beyond_recommended_budgeted_errors").set_index("policy")
+        theirs = errors.loc[list(KAPOORS_POLICIES)].min(axis=1)
+        close = leads(table("beyond_recommended_budgeted_folds"), "biased_robin")
+        close = close[close.policy == "recommended"]
+        assert theirs.idxmin() == "biased_robin" and close.low.max() < 0 < close.lead.mean()
+        page.says(f"It is {close.lead.mean():.1f} points below that of Biased Robin")
+
+        rise = errors["random"] - errors["random"]["recommended"]
+        assert rise[["Ours, no shortlist", "Ours, no shrinkage"]].between(0, 1).all()
+        page.says(f"its error rises by {rise['Ours, no optimism']:.1f} points")
+
+        robin = budgeted.loc["biased_robin"]
+        assert budgeted.lead[list(KAPOORS_POLICIES)].idxmin() == "biased_robin" and robin.low < 0
+        page.says(f"RSFL by {points(budgeted.loc['rsfl'])}", f"over it, {points(robin)}")
+        page.says(f"we are {-robin.worst:.1f} points behind")
+
+
+def test_the_benchmarks_notebook(field, biased, over, price_to_match):
+    with Page("beyond/8_benchmark") as page:
+        assert over.lead.min() > 0 and len(field) == 1 + 9
+        assert field.index[1] == "even_spending" and field.p_holm["even_spending"] > 0.05
+        page.says(f"it is behind by {points(turned_round(field.loc['even_spending']))}")
+        page.says(f"with naive Bayes by {points(over.loc['Random + naive Bayes'])}")
+        page.says(f"leads random cells by {points(over.loc['Random + PartialData'])}")
+        page.says(f"needs {price_to_match}% of the table's price", "random cells reach at 10%")
+        assert biased.low["random"] < 0 < biased.high["random"]
+        page.says(f"behind by only {points(turned_round(biased.loc['random']))}")
+
+
+def test_the_benchmarks_page(field, biased, over, price_to_match):
+    learners = table("benchmark_learners").set_index("policy")
+    with Page("docs/benchmark.md", section="Results") as page:
+        assert set(field.learner) == {"partial_data"} and field.index[1] == "even_spending"
+        page.says(f"| `recommended` | {field.accuracy['recommended']:.1f} |")
+        for policy in ["even_spending", "icebreaker", "random"]:
+            row = field.loc[policy]
+            counts = f"{row.wins}, {row.ties}, {row.losses}"
+            page.says(f"| `{policy}` | {row.accuracy:.1f} | {bracketed(row)} | {counts} | {row.p_holm:.2f} |")
+        row, accuracy = over.loc["Random + naive Bayes"], learners["naive Bayes"]["Random"]
+        counts = f"{row.losses}, {row.sets - row.wins - row.losses}, {row.wins}"
+        page.says(f"naive Bayes instead | {accuracy:.1f} | {bracketed(turned_round(row))} | {counts} |")
+
+        random = learners.loc["Random"]
+        page.says(f"give {random['C4.5']:.1f}% with C4.5 and {random['PartialData']:.1f}% with ours")
+        page.says(f"needs {price_to_match}% of the price", "random cells reach at 10%")
+        page.says(f"its lead over random cells is {bracketed(turned_round(biased.loc['random']))}")
+
+        assert field.too_slow.max() == 7
+        page.says(f"over {MOST_CELLS_FOR_EQ1:,} cells, which is seven of the test sets")
+        page.says(f"(weight {BLEND[0]})", f"correlations ({BLEND[1]})", f"of the table ({BLEND[2]})")
+
+
+def test_the_readme_on_what_works_better(field, over, budgeted):
+    even, robin = turned_round(field.loc["even_spending"]), budgeted.loc["biased_robin"]
+    bayes = over.loc["Random + naive Bayes"]
+    with Page("README.md", section="What works better") as page:
+        page.says(f"by {number(even.lead)} point of accuracy (95% interval {interval(even)})")
+        page.says(f"naive Bayes by {number(bayes.lead)} points ({interval(bayes)})")
+        page.says(f"by {number(robin.lead)} points ({interval(robin)}), and is {-robin.worst:.1f} behind")
+
+
+def test_the_results_of_the_budgeted_policy(budgeted):
+    with Page("docs/results.md", section="The recommended budgeted policy") as page:
+        for policy, name in KAPOORS_POLICIES.items():
+            row = budgeted.loc[policy]
+            page.says(f"| {name} | {bracketed(row)} | {number(row.worst)} |")
+
+
+def test_the_results_of_the_bounded_classifier():
+    exact = table("beyond_choosing_tests")
+    assert (exact.low * exact.high < 0).all()
+    with Page("docs/results.md", section="The bounded classifier") as page:
+        page.cites("5% of the training cells known")
+        for _, rows in exact.groupby("baseline"):
+            cells = " | ".join(bracketed(row) for row in rows.itertuples())
+            # An end that rounds to 0 keeps a second digit, which shows that the interval includes zero.
+            for low in rows.low[rows.low.round(1) == 0]:
+                cells = cells.replace("(0.0 to", f"({number(low, 2)} to")
+            page.says(f"| {cells} |")
+
+
+def test_the_notebook_on_speed():
+    refits = table("beyond_speed_refits").groupby("dataset").ours_us.max()[MELVILLES_SETS]
+    assert refits.max() < 1000 and refits.idxmax() == "car"
+    seconds = table("beyond_speed_others").set_index("work").seconds
+    large = seconds.filter(like="×").rename(lambda work: work.split(": ")[1])
+    assert seconds["Table 1's three rows"] < 1 and large.max() < 60
+    assert large["pick 100, Sampled EU"] > 5 * large["pick 100, tree sketch"]
+    with Page("beyond/9_speed") as page:
+        page.says("less than a millisecond", "as long as a minute", "more than five times as fast")
+
+
+def test_the_results_on_speed():
+    """Times move in every run. On a failure, the message holds the rows to put in the page."""
+    refits = table("beyond_speed_refits").groupby("dataset", sort=False).ours_us
+    pairs = refits.agg(lambda times: ", ".join(f"{time:.0f}" for time in times))
+    works = [
+        "Table 1's three rows, with Proposition 2",
+        "The optimal policy at b_L = 12, b_C = 3, four features of three values",
+        "On 10,000 × 50, 70% blank: fitting `PartialDataClassifier`",
+        "fitting a bounded classifier at b_C = 2",
+        "a forecast",
+        "100 suggestions by `recommended`",
+        "by the tree sketch",
+        "by Sampled EU",
+    ]
+    growth = table("beyond_speed_growth").set_index(["copies", "dataset"])
+    ratios = growth.loc[10] / growth.loc[1]
+    time, memory = (f"{ratios[name].min():.0f} to {ratios[name].max():.0f} times" for name in ratios)
+    with Page("docs/results.md", section="Speed") as page:
+        page.says(f"| | {' | '.join(pairs.index)} |", f"| Ours, µs | {' | '.join(pairs)} |")
+        for work, row in zip(works, table("beyond_speed_others").itertuples(), strict=True):
+            megabytes = "" if np.isnan(row.megabytes) else f"{row.megabytes:.0f} MB"
+            page.says(f"| {work} | {float(f'{row.seconds:.2g}'):g} s | {megabytes} |")
+        rows = "A Sampled EU selection on ten times the rows, on the paper's four sets"
+        page.says(f"| {rows} | {time} as long | {memory} as much |")
