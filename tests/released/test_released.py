@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from afa_lib import BoundedActiveClassifier, BudgetedLearner, load_dataset
+from afa_lib import BoundedActiveClassifier, BudgetedLearner, load_classifier, load_dataset
 from afa_lib.runner.manifest import read_result
 
 HEART = load_dataset("heart")
 CASES = HEART.X.iloc[::10]
 
 
-@pytest.fixture(params=["332c67c", "8f12b64"])
+@pytest.fixture(params=["332c67c", "8f12b64", "76b9c61"])
 def release(request):
     return Path(__file__).with_name(request.param)
 
@@ -51,3 +51,11 @@ def test_its_half_finished_learner_goes_on_as_it_would_have(release, answers):
 def test_its_manifest_still_vouches_for_its_tables(release):
     outcomes = read_result(release / "figures", "kapoor_outcomes", profile="paper")
     assert outcomes.enumerated.tolist()[:3] == [4, 10, 20]  # Eq. 11 with four counts
+
+
+def test_a_saved_partial_data_classifier_gives_the_same_answers():
+    release = Path(__file__).with_name("76b9c61")
+    classifier, cases = load_classifier(release / "partial.json"), CASES.iloc[:, :6]
+    answers = json.loads((release / "answers.json").read_bytes())["partial"]
+    assert classifier.predict(cases).tolist() == answers["labels"]
+    assert classifier.predict_proba(cases)[:, 1] == pytest.approx(answers["probabilities"])
