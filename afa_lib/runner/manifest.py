@@ -132,7 +132,7 @@ def from_csv(content: bytes) -> "pd.DataFrame":
     import pandas as pd  # the command line uses this module, and starts faster without
 
     plain = io.BytesIO(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content)
-    table = pd.read_csv(plain, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    table = pd.read_csv(plain, keep_default_na=False, na_values=[""])
     texts = table.select_dtypes(exclude=["number", "bool"])
     return table.assign(**{c: texts[c].map(_as_written) for c in texts}).rename(columns=_as_written)
 

@@ -58,7 +58,7 @@ def test_identical_policies_do_not_differ_and_one_fold_cannot_tell():
 
 
 def test_an_unknown_policy_is_named_beside_the_known():
-    with pytest.raises(ValueError, match="no policy 'nwe'.*'new', 'old'"):
+    with pytest.raises(ValueError, match="needs the policy 'nwe'.*'new', 'old'"):
         paired_test(tidy(VALUES), "nwe", "old")
 
 

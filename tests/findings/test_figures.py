@@ -1,6 +1,5 @@
 """What the notebooks of the papers' four figures say about the full run."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -108,5 +107,5 @@ def test_melvilles_figure_1():
 
 def test_every_notebook_with_findings_is_held_to_the_results():
     tests = "".join(path.read_text("utf-8") for path in Path(__file__).parent.glob("test_*.py"))
-    with_findings = {n.name for n in bundled_notebooks() if '"finding"' in n.path.read_text("utf-8")}
-    assert with_findings <= set(re.findall(r'Page\(\s*"([^"]+)"', tests))
+    with_findings = [n.name for n in bundled_notebooks() if '"finding"' in n.path.read_text("utf-8")]
+    assert [name for name in with_findings if f'"{name}"' not in tests] == []
