@@ -1,9 +1,9 @@
 """Running the C4.5 kernel for long: Ctrl-C still answers, and the wait is announced."""
 
-import threading
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numba
@@ -23,22 +23,11 @@ def run_watched(
     """
     if hasattr(kernel, "compile"):  # here, where Ctrl-C can end it
         kernel.compile(tuple(map(numba.typeof, arguments)))
-    errors: list[BaseException] = []
-    ended = threading.Event()
-
-    def work() -> None:
-        try:
-            kernel(*arguments)
-        except BaseException as error:
-            errors.append(error)
-        finally:
-            ended.set()
-
-    started, estimated = time.monotonic(), False
-    threading.Thread(target=work, daemon=True).start()
+    started, estimated, pool = time.monotonic(), False, ThreadPoolExecutor(1)
     try:
+        work = pool.submit(kernel, *arguments)
         with tqdm(total=total, unit="refit", delay=1, leave=False, disable=None if total else True) as bar:
-            while not ended.wait(0.1):
+            while not wait([work], 0.1).done:
                 done, spent = int(used["done"][0]), time.monotonic() - started
                 bar.update(done - bar.n)
                 if done and not estimated and spent > SECONDS_BEFORE_ESTIMATE:
@@ -46,8 +35,8 @@ def run_watched(
                     _warn_if_long(spent * total / done, total)
     finally:
         used["stop"] = 1
-    if errors:
-        raise errors[0]
+        pool.shutdown(wait=False)
+    work.result()
 
 
 def _warn_if_long(seconds: float, total: int) -> None:

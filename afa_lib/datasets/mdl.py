@@ -37,13 +37,8 @@ def _accepted_split(counts: np.ndarray) -> int | None:
     return best + 1 if bits[0] - remaining[best] > math.log2(rows[0] - 1) + delta else None
 
 
-def mdl_cuts(values: Any, labels: Any) -> list[float]:
-    """The ascending cuts, each midway between two values. Rows without a value or a label are left out."""
-    return cuts_of_coded(np.asarray(values, dtype=float), pd.factorize(pd.Series(labels))[0])
-
-
 def cuts_of_coded(numbers: np.ndarray, classes: np.ndarray) -> list[float]:
-    """:func:`mdl_cuts` for class positions. A learner calls this after every purchase."""
+    """The ascending cuts, each midway between two values. Rows with NaN, or with class -1, are left out."""
     known = ~np.isnan(numbers) & (classes >= 0)
     distinct, positions = np.unique(numbers[known], return_inverse=True)
     counts = np.zeros((len(distinct), classes.max(initial=0) + 1))
@@ -68,18 +63,11 @@ def interval_names(cuts: Sequence[float], kind: str = "") -> list[str]:
     return [f"≤ {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"> {ends[-1]}"]
 
 
-def to_intervals(values: Any, cuts: Sequence[float]) -> pd.Categorical:
-    """Each number's interval. A number equal to a cut falls below it, and NaN stays NaN."""
-    numbers = np.asarray(values, dtype=float)
-    codes = np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers))
-    return pd.Categorical.from_codes(codes, interval_names(cuts), ordered=True)
-
-
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Cuts each numeric column where the class changes; ``cut_points_`` is ``{column: [cuts]}``.
 
     A frame's numeric columns become categories named after their intervals, and an array's become the
-    intervals' numbers. Nominal columns and unknown cells pass through.
+    intervals' numbers. A number equal to a cut falls below it. Nominal columns and blanks pass through.
 
     Reference: Fayyad and Irani 1993. Example: ``MDLDiscretizer().fit(X, y).cut_points_``
     """
@@ -87,33 +75,27 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> "MDLDiscretizer":
         frame = estimator_frame(self, X, reset=True)
         _, codes = encode_labels(y, len(frame))
-        labels = np.where(codes < 0, np.nan, codes)
         self._habits, self._blank = habits_of(frame), frame.isna().all().tolist()
         self._positions = [j for j, (_, column) in enumerate(frame.items()) if domain_of(column) is None]
         self.cut_points_ = {
-            frame.columns[j]: mdl_cuts(values, labels) for j, values in self._numeric_columns(frame)
+            frame.columns[j]: cuts_of_coded(self._numbers(frame, j), codes) for j in self._positions
         }
         return self
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        frame = estimator_frame(self, X, reset=False).copy()
-        is_frame = has_names(X)
-        for (j, values), cuts in zip(self._numeric_columns(frame), self.cut_points_.values(), strict=True):
-            intervals = to_intervals(values, cuts)
-            frame.isetitem(j, intervals if is_frame else np.where(intervals.isna(), np.nan, intervals.codes))
-        return frame if is_frame else frame.to_numpy()
+        frame, named = estimator_frame(self, X, reset=False).copy(), has_names(X)
+        for j, cuts in zip(self._positions, self.cut_points_.values(), strict=True):
+            numbers = self._numbers(frame, j)
+            codes = np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers))
+            intervals = pd.Categorical.from_codes(codes, interval_names(cuts), ordered=True)
+            frame.isetitem(j, intervals if named else np.where(codes < 0, np.nan, codes))
+        return frame if named else frame.to_numpy()
 
-    def _numeric_columns(self, frame: pd.DataFrame) -> list[tuple[int, np.ndarray]]:
-        return [
-            (
-                j,
-                np.full(len(frame), np.nan)
-                if self._blank[j]
-                else numbers_of(frame.iloc[:, j], self._habits[j]),
-            )
-            for j in self._positions
-        ]
+    def _numbers(self, frame: pd.DataFrame, j: int) -> np.ndarray:
+        if self._blank[j]:  # it taught nothing, not even its type
+            return np.full(len(frame), np.nan)
+        return numbers_of(frame.iloc[:, j], self._habits[j])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,6 @@
 """Kapoor & Greiner 2005: spend a learning budget to get the best classifier that has a budget of its own.
 
-Read in this order: posterior, losses, plan, bounded_classifier, ledger, robins, sfl, learner, optimal.
+Read in order: posterior, losses, plan, bounded_classifier, ledger, robins, lookahead, sfl, learner, optimal.
 """
 
 from afa_lib.kapoor.bounded_classifier import BoundedActiveClassifier, Decision

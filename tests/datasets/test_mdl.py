@@ -6,7 +6,11 @@ import pandas as pd
 import pytest
 
 from afa_lib import MDLDiscretizer, load_dataset
-from afa_lib.datasets.mdl import mdl_cuts
+from afa_lib.datasets.mdl import cuts_of_coded
+
+
+def mdl_cuts(values, labels):
+    return cuts_of_coded(np.asarray(values, dtype=float), pd.factorize(pd.Series(labels))[0])
 
 
 def entropy(rows):
