@@ -110,7 +110,7 @@ def test_a_saved_classifier_keeps_the_tables_units_codes_and_decimal_mark(tmp_pa
         model.decide({"weight": "200 lb"})
 
 
-@pytest.mark.parametrize("name", ["partial_data", "bounded", "learner"])
+@pytest.mark.parametrize("name", MODELS)
 @pytest.mark.usefixtures("unseen_values")
 def test_a_column_in_other_words_is_refused(name):
     fitted = MODELS[name]().fit(FEVER, ILL)

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from afa_lib.c45.tree import CodedTable, fit_tree
 from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame
 from afa_lib.datasets.habits import PLAIN
+from afa_lib.datasets.new_cases import unseen_cells
 from afa_lib.datasets.times import written
 
 
@@ -31,6 +32,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = encode_labels(y, len(frame))
         self.schema_ = Schema.of(frame)
         codes = self.schema_.encode(frame)
+        self.known_ = (~np.isnan(codes)).sum(axis=0)
         self.tree_ = fit_tree(
             CodedTable(codes, labels, self.schema_.sizes, len(self.classes_)), laplace=self.laplace
         )
@@ -38,7 +40,9 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.tree_.predict_proba(self.schema_.encode(estimator_frame(self, X, reset=False)))
+        frame = estimator_frame(self, X, reset=False)
+        unseen_cells(frame, self.schema_, self.known_)  # which refuses a column of strange categories
+        return self.tree_.predict_proba(self.schema_.encode(frame))
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

@@ -24,7 +24,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
         # NumPy would turn a list that mixes text and numbers into text, NaN included.
         mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
-        array = check_array(_unmasked(X), dtype=object if mixed else None, ensure_all_finite=False)
+        array = check_array(unmasked(X), dtype=object if mixed else None, ensure_all_finite=False)
         return pd.DataFrame(array).infer_objects()
     if X.columns.has_duplicates:
         raise ValueError(f"X has duplicate columns: {list(X.columns[X.columns.duplicated()].unique())}")
@@ -37,11 +37,14 @@ def _is_polars(X: Any) -> bool:
     return type(X).__module__.startswith("polars.")
 
 
-def _unmasked(values: Any) -> Any:
+def unmasked(values: Any) -> Any:
     """A masked array with NaN in its masked cells, since any conversion would bare the fillers beneath."""
-    if not isinstance(values, np.ma.MaskedArray) or not np.ma.is_masked(values):
+    if isinstance(values, list) and any(map(np.ma.isMaskedArray, values)):
+        return [unmasked(row) for row in values]
+    if not np.ma.isMaskedArray(values) or not np.ma.is_masked(values):
         return values
-    return np.where(values.mask, np.nan, values.data.astype(float if values.dtype.kind == "f" else object))
+    bare = values.data.astype(float if values.dtype.kind == "f" else object)
+    return np.where(values.mask, np.nan, bare)[()]  # one cell becomes a plain NaN
 
 
 def has_names(X: Any) -> bool:
@@ -77,7 +80,7 @@ def aligned(values: Any, frame: pd.DataFrame, name: str) -> np.ndarray:
         values = values.loc[:, frame.columns]
     if np.shape(values) != frame.shape:
         raise ValueError(f"{name} must have X's shape {frame.shape}, not {np.shape(values)}")
-    return np.asarray(_unmasked(values))
+    return np.asarray(unmasked(values))
 
 
 def obtainable_cells(X: pd.DataFrame, available: Any = None) -> np.ndarray:
@@ -102,7 +105,7 @@ def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
         declared = declared.reorder_categories(list(sorted_values(declared.categories)))
         classes, codes = np.asarray(declared.categories), declared.codes.astype(np.int64)
     else:
-        y = _unmasked(y)
+        y = unmasked(y)
         blanks_among_text = isinstance(y, list | tuple) and np.asarray(y).dtype.kind in "US"
         labels = column_or_1d(np.array(y, dtype=object) if blanks_among_text else np.asarray(y), warn=True)
         labelled = ~pd.isna(labels)

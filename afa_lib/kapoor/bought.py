@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from afa_lib.datasets.encoding import unmasked
 from afa_lib.datasets.times import time_kind
 from afa_lib.kapoor.domains import UNKNOWN, Domain, as_number, cuts_are_due
 from afa_lib.kapoor.ledger import Purchase
@@ -56,6 +57,7 @@ class Bought:
 
     def as_told(self, value: Any, feature: Hashable, domain: Domain) -> Any:
         """A person's answer in its usual spelling, or NOTHING if it says that the value cannot be had."""
+        value = unmasked(value)
         if self._is_untyped(feature):  # "-" may be a negative test
             return NOTHING if domain.habits.may_be_blank(value) and str(value) != "-" else value
         if (code := domain.code(value, feature)) == UNKNOWN:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.datasets.encoding import as_frame, domain_of
+from afa_lib.datasets.encoding import as_frame, domain_of, unmasked
 from afa_lib.datasets.habits import Habits, Spellings, habits_of
 from afa_lib.datasets.prices import checked_budget, checked_count, fits
 from afa_lib.melville.algorithm1 import algorithm1
@@ -107,7 +107,7 @@ class FeatureAcquirer(PolicyEstimator):
             number = bought[-1][0] + 1 if bought else 1
             try:
                 for i, j, pick in zip(*batch[:2], _described(start, batch).itertuples(), strict=True):
-                    value = oracle(pick.row, pick.feature)
+                    value = unmasked(oracle(pick.row, pick.feature))
                     start.available[i, j] = False
                     column, domain = self.X_.iloc[:, j], start.schema.domains[j]
                     is_numeric = domain_of(column) is None and column.notna().any()

@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from afa_lib import MDLDiscretizer
+from afa_lib import BudgetedLearner, FeatureAcquirer, MDLDiscretizer
 from afa_lib.datasets.encoding import as_frame, encode_labels, obtainable_cells
 
 
@@ -14,6 +14,15 @@ def test_a_masked_cell_or_label_is_a_blank(values):
     y = np.ma.array(values * 2, mask=[1, 0, 0, 0])
     classes, labels = encode_labels(y * 2 if values[0] == 1.5 else y, 4)
     assert len(classes) == 2 and (labels < 0).tolist() == [True, False, False, False]
+
+
+def test_a_masked_answer_costs_nothing():
+    source, y = np.ma.masked_equal(np.arange(8.0).reshape(4, 2), 0), [0, 1, 0, 1]
+    X = np.ma.masked_equal(source, 3)
+    bought = FeatureAcquirer("random").acquire(list(X), y, lambda *cell: source[cell]).purchases_
+    assert bought.value.tolist() == [3]
+    study = BudgetedLearner().start(y, X)
+    assert study.ask() and study.tell(np.ma.masked).spent_ == 0
 
 
 def test_available_is_matched_by_whatever_labels_it_has():
