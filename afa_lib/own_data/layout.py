@@ -77,12 +77,10 @@ def find_table(
     heading is named "".
     """
     keys = {name_key(name) for name in features or [str(target)]}
-    headers = [_header(grid, keys) for grid in grids]
-    top, signs = max(headers, key=lambda header: header[1])
-    grid, *rivals = (grid for grid, (_, own) in zip(grids, headers, strict=True) if own == signs)
-    if rivals and signs[0]:
-        sheets = listed(own.sheet for own in [grid, *rivals])
-        raise ValueError(f"the sheets {sheets} could each be the table; set `sheet` to one")
+    sheets = [(*_header(grid, keys), grid) for grid in grids]
+    top, signs, grid = max(sheets, key=lambda sheet: (sheet[1], len(sheet[2].rows)))
+    if signs[0] and len(rivals := [other.sheet for _, own, other in sheets if own == signs]) > 1:
+        raise ValueError(f"the sheets {listed(rivals)} could each be the table; set `sheet` to one")
     width = max(map(len, grid.rows.values())) + 1
     rows = {number: row + [""] * (width - len(row)) for number, row in grid.rows.items()}
     *titles, heading = (rows.pop(number) for number in grid.rows if number <= top)
@@ -91,12 +89,10 @@ def find_table(
         raise ValueError("there is only one column; separate columns with commas, semicolons or tabs")
     # Without a target, the empty column past the last stands for it.
     label = -1 if target is None else header.index(find_column(target, header, "target"))
-    sample = _sample(rows.values(), codes)
-    for number, title in zip(grid.rows, titles if target is not None else [], strict=False):
-        if len(_filled(title[1:])) >= len(_filled(heading[1:])) and _could_be_case(heading, sample):
-            find_column(str(target), map(text_of, title), "target")  # It names a value, and no column.
-        if title[label] != heading[label] and rows and title[label] in sample[label]:
-            raise ValueError(f"row {number} has a class, but is above the header in row {top}; move it below")
+    if rows and target is not None:
+        _check_header(
+            heading, dict(zip(grid.rows, titles, strict=False)), label, _sample(rows.values(), codes)
+        )
 
     if rows and all(re.fullmatch(r":?-{3,}:?", text_of(cell)) for cell in _filled(rows[min(rows)])):
         del rows[min(rows)]  # The rule under a Markdown or SQL table's header.
@@ -119,6 +115,18 @@ def find_table(
         if position and not header[position]:  # A heading merged over two rows is stored in the upper one.
             header[position] = text_of(cell)
     return grid, list(rows), _named_columns(header, rows)
+
+
+def _check_header(header: Row, above: dict[int, Row], label: int, sample: list[Row]) -> None:
+    """The row that names the target may be a case of a class so named, or be sorted in among the cases."""
+    target = text_of(header[label])
+    for number, row in above.items():
+        if len(_filled(row[1:])) >= len(_filled(header[1:])) and _could_be_case(header, sample):
+            find_column(target, map(text_of, row), "target")
+        if row[label] != target and row[label] in sample[label]:
+            raise ValueError(f"row {number} has a class, but is above the header; move it below")
+    if target in sample[label] and not parse_number(target) and any(map(parse_number, header)):
+        raise ValueError(f"{target!r} is a value, and no heading; the table needs a row of column names")
 
 
 def _check_widths(grid: Grid, top: int, rows: dict[int, Row]) -> None:
@@ -160,14 +168,12 @@ def _rows_under_header(header: list[str], rows: dict[int, Row], label: int, code
     below = _sample(top[len(first) :], codes)
 
     def describes(row: Row) -> bool:
-        """Whether most of its cells are words above numbers or, if it has a label, above a few categories."""
-        odd = [
-            bool(cells and not parse_number(cell))
-            and (all(map(parse_number, cells)) or (row[label] != "" and len(set(cells)) <= len(cells) / 2))
-            for cell, cells in zip(row, below, strict=True)
-            if not codes.may_be_blank(cell)
-        ]
-        return sum(odd) > len(odd) / 2 or set(row) <= {"", "-"}
+        """Whether most of its cells are words above numbers, or above a few categories."""
+        known = [(c, cells) for c, cells in zip(row, below, strict=True) if not codes.may_be_blank(c)]
+        under_words = [cells for cell, cells in known if cells and not parse_number(cell)]
+        numeric = [cells for cells in under_words if all(map(parse_number, cells))]
+        odd = [cells for cells in under_words if cells in numeric or len(set(cells)) <= len(cells) / 2]
+        return (len(odd) > len(known) / 2 and bool(numeric or row[label])) or set(row) <= {"", "-"}
 
     if first and first[0][label] == "" and any(first[0][j] for j in range(1, len(header)) if not header[j]):
         header[:] = [text_of(cell) or name for cell, name in zip(first[0], header, strict=True)]

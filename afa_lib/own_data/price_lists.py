@@ -22,9 +22,9 @@ from afa_lib.own_data.layout import find_table
 _PRICE_HEADING = re.compile(r"(?i)\b(costs?|prices?|fees?|kosten|preis|prix|coût|precio|costo|coste)\b")
 _SHARING_HEADINGS = {"shares", "share", "shared", "shared fee", "shared cost"}
 _ASIDE = re.compile(  # Numbers under these headings cannot change a price.
-    r"#|\b(no|nr|number|id|code|cpt|sku|unnamed|time|duration|turnaround|min(ute)?s|hours|days)\b"
+    r"#|\b(no|nr|number|id|code|cpt|sku|unnamed|time|duration|turnaround|min(ute)?s|hours|days|year)\b"
 )
-_CHARGE = re.compile(r"(?i)\b(fees?|(sur)?charges?|overheads?|set-?up|discount|per (visit|case|patient))\b")
+_CHARGE = re.compile(r"(?i)(?<!no )\b(fees?|(sur)?charges?|overheads?|set-?up|discount|(^|per )visit$)\b")
 
 Line = tuple[Cell, ...]
 Fees = dict[tuple[str, ...], float]

@@ -45,9 +45,10 @@ def test_a_remark_of_two_lines_is_one_cell(read):
         (CLEAN.replace("Köln", '"'), "quotation mark opened on line 2"),
         (CLEAN.replace("ill\n", '"\n'), "quotation mark opened on line 2"),
         (CLEAN.replace("3,mild,", "3,"), "row 5 has 3 cells"),
-        ("".join([*CASES[:2], HEADER, *CASES[2:]]), "row 1 has a class, but is above the header in row 3"),
+        ("".join([*CASES[:2], HEADER, *CASES[2:]]), "row 1 has a class, but is above the header"),
         ("x,Outcome?\n1,no outcome\n2,outcome\n3,outcome\n", "did you mean 'Outcome\\?'"),
         ("x,Outcome?\nu,outcome\nv,none\nu,none\n", "did you mean 'Outcome\\?'"),
+        ("1.5,outcome\n2,none\n3,outcome\n", "'outcome' is a value, and no heading"),
         (CLEAN.replace("pain", ""), "'unnamed column 2' has values but no heading"),
         (column("45k", "60k", "9500"), "'x' is in k, but '9500' is not"),
         (column("2 million", "3.5 million", "4"), "'x' is in million"),
@@ -104,6 +105,7 @@ def with_column(heading, *cells):
         (with_column("repeats", 2, 1, 1), "'repeats' holds '2'"),
         (with_column("notes", "plus the courier's fee", "", ""), "'notes' holds"),
         (with_column("currency", "USD", "USD", "EUR"), "'currency' holds 'EUR'"),
+        (PRICES + "visit,50\n", "no test pays 'visit'"),
         (PRICES + "Visit fee,50\n", "no test pays 'Visit fee'"),
         (with_column("shares", "a", "a", "") + "dose,12.5,b\na,1,\nb,2,\n", "may share one fee"),
         (with_column("shares", "a", "a", "") + "a,1,b\nb,2,\n", "'a' shares 'b'"),
@@ -117,7 +119,7 @@ def test_a_price_list_with_something_that_has_no_place(read, prices, cause):
 @pytest.mark.parametrize(
     "prices",
     [
-        with_column("notes", "fasting", "", "by post"),
+        with_column("notes", "fasting", "no charge", "by post"),
         with_column("ready in", "2 days", "1 day", ""),
         with_column("CPT code", 80061, 80048, 85025),
         with_column("currency", "USD", "USD", "USD"),
