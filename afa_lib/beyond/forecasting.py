@@ -39,7 +39,7 @@ class Weights(NamedTuple):
 # What beyond/trust.py's fitted_weights gives on the benchmark's dev sets.
 WEIGHTS = {
     "partial_data": Weights(0.453, 0.047, 0.024, 0.960, -1.626, 1.866),
-    "bounded": Weights(0.454, 0.027, 0.027, 0.843, -1.371, 2.141),
+    "bounded": Weights(0.412, 0.030, 0.027, 0.851, -1.435, 2.138),
 }
 
 
