@@ -21,7 +21,7 @@ def run_watched(
 
     The kernel counts its ``total`` refits in ``used["done"]``, and returns once ``used["stop"]`` is set.
     """
-    if hasattr(kernel, "compile"):  # here, where Ctrl-C can end it
+    if hasattr(kernel, "compile") and not getattr(kernel, "overloads", None):  # here, where Ctrl-C can end it
         kernel.compile(tuple(map(numba.typeof, arguments)))
     started, estimated, pool = time.monotonic(), False, ThreadPoolExecutor(1)
     try:

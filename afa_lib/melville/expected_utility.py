@@ -83,13 +83,11 @@ def possible_values(table: Table, feature: int) -> np.ndarray:
 
 def hypotheticals(table: Table, rows: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every (query, V_k) that Eq. 1 needs a refit for, feature by feature."""
-    queries, values = [np.empty(0, dtype=np.int64)], [np.empty(0)]
-    for feature in np.unique(features):
-        own = np.flatnonzero((features == feature) & (table.labels[rows] >= 0))
-        possible = possible_values(table, feature)
-        queries.append(own.repeat(len(possible)))
-        values.append(np.tile(possible, len(own)))
-    return np.concatenate(queries), np.concatenate(values)
+    possible = {feature: possible_values(table, feature) for feature in set(features.tolist())}
+    queries = np.argsort(features, kind="stable")
+    queries = queries[table.labels[rows[queries]] >= 0]
+    values = [possible[feature] for feature in features[queries].tolist()]
+    return queries.repeat(np.fromiter(map(len, values), np.int64)), np.concatenate([np.empty(0), *values])
 
 
 def value_probabilities(table: Table, feature: int, rows: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from afa_lib.runner.jobs import NotebookJob
 _SECONDS_BETWEEN_LOG_LINES = 20
 _INTERRUPTED = 130
 _MOST_LANES = 6  # a notebook takes up to half a gigabyte
+_LANES_WITH_WORKERS = 2  # while one notebook draws, the other's workers keep the cores busy
 # The first two compile different kernels, so neither repeats the other's work.
 _PAPERS_OWN = [
     "melville_figure1",
@@ -35,6 +36,8 @@ def run_all(plans: list[NotebookJob], *, side_by_side: bool = False) -> int:
         plan.check_destinations()
     lanes = min(joblib.cpu_count(), _MOST_LANES) if side_by_side else 1
     plans = one_core_each(plans, lanes)
+    if any("jobs" in plan.notebook.parameters.keys() - plan.values for plan in plans):
+        lanes = min(lanes, _LANES_WITH_WORKERS)
     executions = {id(plan): Execution(plan) for plan in plans}
     report = _Report(list(executions.values()), lanes)
     with ThreadPoolExecutor(lanes) as pool:
@@ -71,7 +74,7 @@ def stages(plans: list[NotebookJob]) -> list[list[NotebookJob]]:
     """Groups that run one after another. The notebooks of a group may run at the same time."""
     groups: list[list[NotebookJob]] = []
     for plan in sorted(plans, key=_turn):
-        if groups and _is_light(plan) and _is_light(groups[-1][0]):
+        if groups and _may_share(plan) and _may_share(groups[-1][0]):
             groups[-1].append(plan)
         else:
             groups.append([plan])
@@ -85,12 +88,10 @@ def _turn(plan: NotebookJob) -> tuple[bool, int, bool]:
     return name.startswith(CLOSING), place, not outputs
 
 
-def _is_light(plan: NotebookJob) -> bool:
-    notebook = plan.notebook
-    has_workers = "jobs" in notebook.parameters and plan.values.get("jobs") != 1 and plan.profile != "smoke"
-    # A neighbour would slow down a notebook whose times are published.
-    is_timed = notebook.measures_time and plan.profile == "paper"
-    return not (has_workers or is_timed or notebook.name.startswith(CLOSING))
+def _may_share(plan: NotebookJob) -> bool:
+    """A neighbour would exceed the workers that were asked for, or slow down times that are published."""
+    is_timed = plan.notebook.measures_time and plan.profile == "paper"
+    return plan.values.get("jobs", 1) == 1 and not (is_timed or plan.notebook.name.startswith(CLOSING))
 
 
 class _Report:
@@ -155,9 +156,9 @@ class _Report:
         """Each notebook is expected to take as long as the finished ones of its kind; no better is known."""
         left, unknown = 0.0, False
         for execution in (e for e in self.executions if e.seconds is None):
-            light = _is_light(execution.plan)
-            alike = [e.seconds for e in self.executions if e.seconds and _is_light(e.plan) == light]
+            shares = _may_share(execution.plan)
+            alike = [e.seconds for e in self.executions if e.seconds and _may_share(e.plan) == shares]
             unknown |= not alike
             spent = time.monotonic() - execution.started if execution.started else 0
-            left += max(mean(alike or [0]) - spent, 0) / (self.lanes if light else 1)
+            left += max(mean(alike or [0]) - spent, 0) / (self.lanes if shares else 1)
         return f", {'at least' if unknown else 'roughly'} {clock(left)} to go" if left >= 1 else ""

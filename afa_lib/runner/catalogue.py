@@ -7,6 +7,7 @@ import ast
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from afa_lib.resources import NOTEBOOKS
@@ -29,7 +30,7 @@ class Notebook:
     outputs: tuple[str, ...]
     measures_time: bool
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """What the file declares now, which a reader may have edited."""
         try:

@@ -89,8 +89,9 @@ def test_the_papers_figures_come_first_and_the_scorecard_last(profile):
     names = sum(groups, [])
     assert sorted(names) == sorted(plan.notebook.name for plan in plans)
     assert all("_figure" in name for name in names[:4]) and groups[-1] == ["99_scorecard"]
-    if profile == "paper":  # experiments have every core, and published times have no neighbour
-        assert ["melville/3a_figure1"] in groups and ["kapoor/3b_table1"] in groups
+    if profile == "paper":  # published times have no neighbour, and experiments keep their workers
+        assert groups[0] == names[:4] and ["kapoor/3b_table1"] in groups and ["beyond/9_speed"] in groups
+        assert not any("jobs" in plan.values for plan in plans)
     else:
         assert len(groups) == 2 and {plan.values.get("jobs") for plan in plans} == {1, None}
 
@@ -98,6 +99,7 @@ def test_the_papers_figures_come_first_and_the_scorecard_last(profile):
 def test_workers_that_were_asked_for_are_kept():
     plans = one_core_each(plan_reproduction([], {"jobs": 3}, None), 2)
     assert {plan.values.get("jobs") for plan in plans} == {3, None}
+    assert all(len(stage) == 1 for stage in stages(plans) if any("jobs" in plan.values for plan in stage))
 
 
 @pytest.mark.parametrize(
@@ -141,7 +143,7 @@ def test_init_copies_everything_and_never_overwrites(afa):
     assert {path.name for path in Path("course/assignment").iterdir()} == {"handout.md", "report.ipynb"}
     Path("course/00_start_here.ipynb").write_text("my work")
     Path("course/kapoor/2a_model.ipynb").unlink()
-    assert "Copied 1 " in afa("init", "course", "--no-solutions")[1]
+    assert "Copied 1 " in afa("init", "course")[1]
     assert Path("course/00_start_here.ipynb").read_text() == "my work"
     plan = plan_run("course/kapoor/2a_model.ipynb", {"profile": "paper"}, {}, None)
     assert (plan.notebook.name, plan.output) == ("kapoor/2a_model", Path("course/runs/paper").resolve())
