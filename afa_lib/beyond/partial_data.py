@@ -146,8 +146,8 @@ class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
             | {"habits": schema.habits.get(name, PLAIN).to_json()}
             for name, values in zip(schema.columns, schema.domains, strict=True)
         ]
-        content = {"target": self.target_, "classes": self.classes_, "loss_matrix": self.penalties_}
-        content |= {"features": features, "model": self.model_.to_json()}
+        about = {"target": self.target_, "classes": self.classes_, "loss_matrix": self.penalties_}
+        content = {**about, "features": features, "model": self.model_.to_json()}
         return storage.dumps("partial-data", content, indent=None)
 
     @classmethod

@@ -34,7 +34,7 @@ def score_in_words(answers: pd.DataFrame, y: pd.Series, classes: np.ndarray) -> 
     if not scored.any():
         return lines[0]
     counts = np.zeros((len(names) + len(strangers),) * 2, dtype=int)
-    truths = [positions[label] for label in y[scored].tolist()]
+    truths = np.array([positions[label] for label in y[scored].tolist()])
     np.add.at(counts, (truths, [names.index(label) for label in answers.label[scored]]), 1)
     confusion = pd.DataFrame(counts, names + strangers, names + strangers).rename_axis(columns="answer")
     wrong, rows = counts.sum() - counts.trace(), counts.sum()

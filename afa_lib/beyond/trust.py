@@ -102,7 +102,8 @@ def _measured(
     hidden, costs = data.X.iloc[train], pd.Series(1.0, data.X.columns)
     costs *= {"equal": 1, "unequal": rng.integers(1, 31, len(costs))}[prices]
     y = data.y.iloc[train]
-    chances = known * {"at random": 1, "among the well": np.where(y == y.mode()[0], 0.5, 2)[:, None]}[blanks]
+    of_the_well, of_the_others = {"at random": (1, 1), "among the well": (0.5, 2)}[blanks]
+    chances = known * np.where(y == y.mode()[0], of_the_well, of_the_others)[:, None]
     sparse = Dataset(hidden.where(rng.random(hidden.shape) < chances), y, costs, available=hidden.notna())
     job = Job(sparse, None if tests is None else tests * costs.mean(), seed=int(rng.integers(2**31)))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=FileNote):

@@ -1,6 +1,7 @@
 """`afa reference`: what a student of the replication assignment should have found."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,19 +14,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BASELINES = ("random", "round_robin")  # failing these, the first
-_COLUMNS = [
-    "experiment",
-    "dataset",
-    "choice",
-    "policy",
-    "baseline",
-    "run",
-    "lead",
-    "low",
-    "high",
-    "p",
-    "folds",
-]
+_NAMES = ["experiment", "dataset", "choice", "policy"]
+_COLUMNS = [*_NAMES, "baseline", "run", "lead", "low", "high", "p", "folds"]
 
 
 def reference(
@@ -66,9 +56,9 @@ def reference(
             if status := run_all([plan]):
                 raise typer.Exit(status)
         for table in tables:
-            leads = _leads(read_result(plan.output / "figures", table, allowed=plan.values))
-            found.append(leads.assign(run=name, experiment=table.removesuffix("_folds")))
-    result = pd.concat(found)[_COLUMNS].sort_values(_COLUMNS[:4], kind="stable")
+            for leads in _leads(read_result(plan.output / "figures", table, allowed=plan.values)):
+                found.append(leads.assign(run=name, experiment=table.removesuffix("_folds")))
+    result = pd.concat(found)[_COLUMNS].sort_values(_NAMES, kind="stable")
     write_whole(out / "reference.csv", result.map(inert).to_csv(index=False, float_format="%.6g").encode())
     print(result.to_string(index=False, float_format="{:+.2f}".format, formatters={"p": "{:.2g}".format}))
     print(
@@ -78,13 +68,15 @@ def reference(
     )
 
 
-def _leads(folds: "pd.DataFrame") -> "pd.DataFrame":
-    """Each lead over the baseline, with the conditions, which differ between notebooks, in one column."""
+def _leads(folds: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
+    """Any leads over the baseline, with the conditions, which differ between notebooks, in one column."""
     from afa_lib.experiments.statistics import conditions_of, leads
 
-    conditions = conditions_of(folds)
     # One policy under several settings, such as each α, is compared with the first of them.
-    between = "policy" if folds["policy"].nunique() > 1 or not conditions else conditions.pop()
+    between = next((c for c in ["policy", *conditions_of(folds)[::-1]] if folds[c].nunique() > 1), None)
+    if between is None:
+        return
+    conditions = [name for name in conditions_of(folds) if name != between]
     rivals = folds[between].unique().tolist()
     table = leads(folds, next((name for name in _BASELINES if name in rivals), rivals[0]), between=between)
     if between != "policy":
@@ -92,4 +84,4 @@ def _leads(folds: "pd.DataFrame") -> "pd.DataFrame":
             f"{between} = " + table[c].astype(str) for c in (between, "baseline")
         )
     choices = [", ".join(f"{name} = {row[name]}" for name in conditions) for _, row in table.iterrows()]
-    return table.assign(choice=choices)
+    yield table.assign(choice=choices)

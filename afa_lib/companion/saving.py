@@ -129,9 +129,9 @@ def _halved(png: bytes) -> tuple[bytes, int]:
 
 
 def _captioned(png: bytes, title: str, remark: str) -> str:
-    """Two such pictures stand side by side if they need not shrink by more than a third for it."""
+    """Two such pictures stand side by side if they need not shrink by more than two fifths for it."""
     small, width = _halved(png)
     picture = f'<img src="data:image/png;base64,{base64.b64encode(small).decode()}" alt="{title}"'
     caption = f"<div><b>{title}</b>{html.escape(remark)}</div>"
-    layout = f"flex:1 1 {2 * width // 3}px;max-width:{width}px"
+    layout = f"flex:1 1 {3 * width // 5}px;max-width:{width}px"
     return f'<div style="{layout}">{caption}{picture} style="max-width:100%;margin:0"></div>'

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 import afa_lib
-from afa_lib.experiments.pickling import NUMERIC, TaskPickler, home_of, is_users, pickled
+from afa_lib.experiments.pickling import NUMERIC, TaskPickler, module_of, is_users, pickled
 
 _ROOMS_THAT_COMPUTE = ("datasets", "c45", "melville", "kapoor", "experiments", "beyond", "claims")
 _PLUMBING = {f"afa_lib.experiments.{name}" for name in ("cache", "clock", "progress", "runs")}
@@ -80,9 +80,9 @@ def _definitions(names: Mapping[str, Any], module: str) -> Iterator[str]:
 
 def _described(value: Any) -> Any:
     if callable(value):
-        if is_users(home_of(value)):
+        if is_users(module_of(value)):
             raise _NoKey
-        return home_of(value), getattr(value, "__name__", "")
+        return module_of(value), getattr(value, "__name__", "")
     if isinstance(value, dict | list | tuple):
         return [_described(part) for part in (value.items() if isinstance(value, dict) else value)]
     if isinstance(value, np.ndarray):
@@ -98,7 +98,7 @@ class _LibrarysOwn(TaskPickler):
         return value.encode(errors="surrogatepass") if type(value) is str else None
 
     def reducer_override(self, value: Any) -> Any:
-        home = home_of(value) if callable(value) else "builtins"
+        home = module_of(value) if callable(value) else "builtins"
         if home.partition(".")[0] not in _COVERED and home not in _modules_that_compute():
             raise _NoKey
         return super().reducer_override(value)

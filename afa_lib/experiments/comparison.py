@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from afa_lib.datasets.dataset import Dataset
+from afa_lib.nested import fields_of
 
 
 def listed_sets(data: Dataset | Iterable[Dataset]) -> list[Dataset]:
@@ -47,7 +48,7 @@ def labelled(policies: Any, label_of: Callable[[Any], str], settings: Iterable[s
 def settings_of(policy: Any) -> set[str]:
     """What can be set on a policy: a dataclass's fields, or a function's arguments after the state."""
     if dataclasses.is_dataclass(policy):
-        return {field.name for field in dataclasses.fields(policy) if field.init}
+        return set(fields_of(policy))
     return set(list(inspect.signature(policy).parameters)[1:]) if callable(policy) else set()
 
 

@@ -17,7 +17,7 @@ NUMERIC = ("numba", "numpy", "pandas", "scipy", "sklearn")
 class TaskPickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         # A function under functools.cache would be pickled as a bare name.
-        if hasattr(type(value), "cache_info") and is_users(home_of(value)):
+        if hasattr(type(value), "cache_info") and is_users(module_of(value)):
             return functools.cache, (value.__wrapped__,)
         return super().reducer_override(value)
 
@@ -38,10 +38,10 @@ def pickled(tasks: Sequence[Sequence[Any]], pickler: type[TaskPickler] = TaskPic
     return [own if all(own) else [] for own in found]
 
 
-def home_of(function: Any) -> str:
+def module_of(function: Any) -> str:
     """The module in which a function or a class was written, whatever ``functools.wraps`` says."""
     if isinstance(function, functools.partial):
-        return home_of(function.func)
+        return module_of(function.func)
     if isinstance(function, FunctionType):
         return function.__globals__.get("__name__", "__main__")
     return getattr(function, "__module__", None) or "builtins"

@@ -24,7 +24,7 @@ def enumerated(
 ) -> np.ndarray:
     """Eq. 6 for any loss, as [feature, class]: the sum over the futures S' of P(S' | S) Loss(S')."""
     scores = np.full((len(posterior.features), len(posterior.classes)), np.nan)
-    for i in np.flatnonzero(purchases):
+    for i in np.flatnonzero(purchases).tolist():
         loss_of = loss_after(loss, posterior, posterior.features[i], penalties, own_loss)
         tallies = _tallies(purchases[i], posterior.sizes[i])  # one for each S'
         slots = slice(posterior.starts[i], posterior.starts[i] + posterior.sizes[i])

@@ -52,8 +52,9 @@ def _check_folds(new: pd.DataFrame, old: pd.DataFrame) -> Check:
     keys = [column for column in new if column not in _NO_KEYS]
     if set(keys) != set(old) - _NO_KEYS:
         return Check("Not compared: its columns are not the published ones.")
-    texts = dict.fromkeys((k for k in keys if {new[k].dtype.kind, old[k].dtype.kind} - set("iuf")), str)
-    pairs = new.astype(texts).merge(old.astype(texts), on=keys, suffixes=("", "_published"))
+    kinds = {key: {new[key].dtype.kind, old[key].dtype.kind} for key in keys}
+    types = {key: float if both <= set("iuf") else str for key, both in kinds.items() if both != {"i"}}
+    pairs = new.astype(types).merge(old.astype(types), on=keys, suffixes=("", "_published"))
     if pairs.empty:
         return Check("Not compared: it shares no fold with the published run.")
     check = _check_table(pairs[["value"]], pairs["value_published"].to_frame("value"), pairs[keys])

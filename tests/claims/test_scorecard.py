@@ -34,6 +34,7 @@ def test_a_tweaked_edited_or_short_run_is_not_judged(tmp_path):
     assert judged().verdict == "reproduced"
     (tmp_path / "melville_selection_time_regrown.csv").write_text("edited")
     assert "checksum" in judged().measured
+    (tmp_path / "melville_selection_time_regrown.csv").unlink()
     save(tmp_path, "melville_selection_time_regrown", times, alpha=3)
     assert "alpha=3" in judged().measured
     save(tmp_path, "melville_selection_time_regrown", times, profile="smoke")

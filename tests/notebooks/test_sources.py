@@ -59,11 +59,12 @@ def test_parameters_come_first_are_explained_and_default_to_quick(notebook):
 
 
 @each_notebook
-def test_the_parameters_and_imports_are_folded_and_a_figures_cell_is_not(notebook):
+def test_the_parameters_and_imports_are_folded_and_an_experiments_cell_is_not(notebook):
     code = [cell for cell in nbformat.read(notebook.path, 4).cells if cell.cell_type == "code"]
     folded = [bool(cell.metadata.get("jupyter", {}).get("source_hidden")) for cell in code]
-    assert folded[:2] == [True, True]
-    assert not any(hidden and "save_figure" in cell.source for hidden, cell in zip(folded, code, strict=True))
+    is_a_form = "data" in notebook.parameters  # the reader is asked to type their files' names into it
+    assert folded[:2] == [not is_a_form, True]
+    assert not any(hidden and "save_folds" in cell.source for hidden, cell in zip(folded, code, strict=True))
 
 
 def test_the_published_parameters_are_the_notebooks_own():

@@ -56,7 +56,8 @@ class Marker(Autograde):
         others = {path.name for path in source.parent.parent.iterdir()} - {name}
         with Gradebook(course.db_url, course.course_id) as gradebook:
             known = known_ids(gradebook)
-        self.files, self.folders, self.assignments = defaultdict(list), {}, {}
+        self.files: dict[str, list[Path]] = defaultdict(list)
+        self.folders, self.assignments = {}, {}
         for folder in sorted(Path(course.root, course.submitted_directory).glob("[!.]*")):
             if folder.name.startswith("__") or not fnmatchcase(
                 id_key(folder.name), id_key(course.student_id)
