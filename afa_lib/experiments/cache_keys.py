@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 import afa_lib
-from afa_lib.experiments.pickling import NUMERIC, TaskPickler, module_of, is_users, pickled
+from afa_lib.experiments.pickling import NUMERIC, TaskPickler, is_users, module_of, pickled
 
 _ROOMS_THAT_COMPUTE = ("datasets", "c45", "melville", "kapoor", "experiments", "beyond", "claims")
 _PLUMBING = {f"afa_lib.experiments.{name}" for name in ("cache", "clock", "progress", "runs")}

@@ -14,7 +14,7 @@ from afa_lib.kapoor.ledger import Policy, Purchase
 from afa_lib.kapoor.policies import is_named
 from afa_lib.kapoor.posterior import Posterior, Probe
 from afa_lib.names import EARLIER_MEANINGS, PROBE_POLICIES, found_at
-from afa_lib.nested import settings_of
+from afa_lib.nested import fields_of
 from afa_lib.writing import write_whole
 
 
@@ -105,7 +105,7 @@ def _policy_to_json(policy: Any) -> dict[str, Any] | None:
     """None for a policy or a loss of the user's own, since a file holds no code."""
     if not is_named(policy):
         return None
-    settings = settings_of(policy)
+    settings = fields_of(policy)
     if (loss := settings.pop("loss", None)) is not None:
         if not (name := losses.built_in_name(loss)):
             return None
