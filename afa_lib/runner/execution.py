@@ -161,8 +161,10 @@ class Execution:
             def kernel_spec(self) -> KernelSpec:
                 # The kernel's own folder comes last, or a stray afa_lib in it would replace this one.
                 path = f"import sys; sys.path[:] = {[*map(os.path.abspath, sys.path), '']!r}"
+                # Searching the imported packages for garbage takes a tenth of the time to import them.
+                collector = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
                 launch = "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
-                command = [sys.executable, "-c", f"{path}; {launch}", "-f", "{connection_file}"]
+                command = [sys.executable, "-c", f"{path}; {collector}; {launch}", "-f", "{connection_file}"]
                 return KernelSpec(argv=command, language="python", env={HANDOVER_VARIABLE: str(handover)})
 
         return ThisInterpreter
