@@ -34,14 +34,17 @@ def of_calibration(page):
 
 def of_the_stated_error(page):
     found = judged("beyond_calibration_folds")
+    sparse = found[found.known == 0.15]
+    held = sparse.groupby("policy").covered.mean()
     page.says(
         f"held the error in {found.covered.mean():.0f}% of the studies, and was {found.width.mean():.0f} "
         "points wide on average",
-        f"With 15% of the cells known it needs {found.width[found.known == 0.15].mean():.0f} points",
+        f"With 15% of the cells known it needs {sparse.width.mean():.0f} points, and even then holds the "
+        f"partial-data classifier's error in only {held['partial_data']:.0f}%",
     )
     overlap = judged("beyond_overlap_folds")
     designs = overlap.groupby(["policy", "dataset", "blanks"])[["bias", "covered"]].mean()
-    assert len(designs) == 8
+    assert len(designs) == 8 and (designs.bias.abs() < 2).all() and (designs.covered >= 85).all()
     page.says(
         f"{number(overlap.estimate.mean())}% on average, and the true one {number(overlap.error.mean())}%",
         f"the bias runs from {number(designs.bias.min())} to {number(designs.bias.max())} points",
@@ -78,6 +81,39 @@ def test_the_notebook_on_trust_says_what_was_found():
     with Page("beyond/2_trust") as page:
         for part in (of_calibration, of_the_stated_error, of_the_lists, of_the_forecast):
             part(page)
+
+
+def test_the_page_of_results_on_the_stated_error():
+    found = judged("beyond_calibration_folds")
+    means = found.groupby(["known", "policy"])[["calibrated", "bias", "covered", "width"]].mean()
+    designs = (
+        judged("beyond_overlap_folds").groupby(["policy", "dataset", "blanks"])[["bias", "covered"]].mean()
+    )
+    bought = studies("beyond_case_budget_folds")
+    dev, test = table("beyond_case_budget").query("setting == 'all together'").itertuples()
+    with Page("docs/results.md", section="Probabilities and the stated error") as page:
+        for known in found.known.unique():
+            pair = means.loc[known].loc[["partial_data", "bounded"]]
+            columns = [pair.calibrated.map(number), pair.bias.map(number)]
+            columns += [pair.covered.map("{:.0f}%".format), pair.width.map("{:.0f}".format)]
+            page.says(f"| {known:.0%} | {' | '.join(map(', '.join, columns))} |")
+        page.says(
+            f"over {len(found) // len(means)} studies",
+            f"off by {table('beyond_coverage').miscalibration.mean():.0f} points",
+            f"runs from {number(designs.bias.min())} to {number(designs.bias.max())} points",
+            f"at least {designs.covered.min():.0f}% of the time",
+            f"spends {bought.used.mean():.0f}% of the money",
+            f"the plain list {bought.used_by_plain.mean():.0f}%",
+            f"{number(dev.difference)} ({interval(dev)}) on `dev`, and "
+            f"{number(test.difference)} ({interval(test)}) on `test`",
+        )
+
+
+def test_the_page_of_results_on_the_forecast():
+    scores = table("beyond_forecast_scores").set_index("policy").loc[["partial_data", "bounded"]]
+    forms = {"forecast's error": "{:.1f}", "rival's error": "{:.1f}", "covered": "{:.0f}%", "width": "{:.0f}"}
+    with Page("docs/results.md", section="The forecast") as page:
+        page.says(*(f"| {' | '.join(scores[name].map(form.format))} |" for name, form in forms.items()))
 
 
 def test_the_library_ships_the_weights_that_the_full_run_fitted():
