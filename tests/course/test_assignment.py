@@ -63,7 +63,7 @@ def test_the_reference_compares_one_policys_settings_with_the_first():
         for alpha in (1, 3)
         for fold in (1, 2)
     ).assign(dataset="toy", policy="sampled_eu", repeat=0, spend=1, metric="accuracy")
-    [row] = _leads(folds).itertuples()
+    [row] = next(_leads(folds)).itertuples()
     assert (row.policy, row.baseline, row.lead) == ("alpha = 3", "alpha = 1", pytest.approx(3))
 
 
