@@ -19,10 +19,3 @@ def test_every_public_name_exists_and_is_on_the_api_page():
     page = (DOCS / "api.md").read_text(encoding="utf-8")
     for name in afa_lib.__all__:
         assert callable(getattr(afa_lib, name)) and re.search(rf"`{name}\b", page), name
-
-
-def test_the_readmes_three_lines_run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    [source] = re.findall(r"(?ms)^```python\n(.*?)^```", (DOCS.parent / "README.md").read_text("utf-8"))
-    exec(source, {"__name__": "__main__"})
-    assert (tmp_path / "figure1.pdf").is_file() and "my_policy" in capsys.readouterr().out

@@ -11,7 +11,6 @@ import venv
 import zipfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -21,6 +20,7 @@ pytestmark = pytest.mark.xdist_group("wheel")  # so that only one worker builds 
 
 def run(*command, cwd):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["XDG_CACHE_HOME"] = str(Path(cwd, ".cache"))
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -78,7 +78,7 @@ def test_reproduce_init_and_suggest_leave_the_installation_untouched(installed, 
     afa, before = programs / "afa", checksums(package)
 
     run(afa, "reproduce", "--profile", "smoke", "--only", "kapoor_table1", "--jobs", "1", cwd=tmp_path)
-    assert len(pd.read_csv(next(tmp_path.rglob("kapoor_table1.csv")))) > 0
+    assert "kapoor_table1: All 39 values equal the published ones" in run(afa, "verify", cwd=tmp_path)
 
     script = "from afa_lib import resources; from afa_lib.runner.manifest import read_result; "
     script += "print(len(read_result(resources.PUBLISHED, 'claims', profile='paper')))"
@@ -92,6 +92,13 @@ def test_reproduce_init_and_suggest_leave_the_installation_untouched(installed, 
     assert [line.split()[:2] for line in listed.splitlines()] == [["row", "feature"], ["3", "size"]]
 
     assert checksums(package) == before
+
+
+def test_the_readmes_three_lines_run(installed, tmp_path):
+    [source] = re.findall(r"(?ms)^```python\n(.*?)^```", (CHECKOUT / "README.md").read_text("utf-8"))
+    (tmp_path / "mine.py").write_text(source)
+    assert "my_policy" in run(installed[0] / "python", "mine.py", cwd=tmp_path)
+    assert (tmp_path / "figure1.pdf").is_file()
 
 
 def test_the_manuals_walk_through_runs_on_a_workbook(installed, tmp_path, save_example):

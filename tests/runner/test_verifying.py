@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
-from afa_lib import RSFL, beside_published, paired_test, published
+from afa_lib import RSFL, beside_published, load_dataset, paired_test, published
+from afa_lib.claims.protocols import compare_kapoor
 from afa_lib.cli import main
+from afa_lib.kapoor import losses
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner import manifest
 from afa_lib.runner.verifying import check_output
@@ -52,6 +54,16 @@ def test_one_changed_value_fails_with_the_largest_difference_and_what_else_diffe
     assert run(FOLDS, folds, environment=other).different == 2
     status, printed = verify()
     assert status == 1 and f"spend {folds.spend[7]}" in printed and "processor: an abacus here" in printed
+
+
+def test_a_changed_equation_fails(run, verify, monkeypatch):
+    def first_fold():
+        return compare_kapoor(load_dataset("glass2"), ["biased_robin"], first_folds=1)
+
+    assert run(FOLDS, first_fold())[1:] == (12, 0) and verify()[0] == 0
+    equation_9 = losses.conditional_entropy
+    monkeypatch.setattr(losses, "conditional_entropy", lambda *arguments: -equation_9(*arguments))
+    assert run(FOLDS, first_fold()).different and verify()[0] == 1
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"tweaked": {"repeats": 2}}, {"notebook": "mine"}])
