@@ -94,6 +94,10 @@ def _may_share(plan: NotebookJob) -> bool:
     return plan.values.get("jobs", 1) == 1 and not (is_timed or plan.notebook.name.startswith(CLOSING))
 
 
+def _has_folds(plan: NotebookJob) -> bool:
+    return any(name.endswith("_folds") for name in plan.notebook.outputs)
+
+
 class _Report:
     """A line for each finished notebook. Progress is rewritten in place, or now and then added to a log."""
 
@@ -156,9 +160,9 @@ class _Report:
         """Each notebook is expected to take as long as the finished ones of its kind; no better is known."""
         left, unknown = 0.0, False
         for execution in (e for e in self.executions if e.seconds is None):
-            shares = _may_share(execution.plan)
-            alike = [e.seconds for e in self.executions if e.seconds and _may_share(e.plan) == shares]
+            has_folds = _has_folds(execution.plan)
+            alike = [e.seconds for e in self.executions if e.seconds and _has_folds(e.plan) == has_folds]
             unknown |= not alike
             spent = time.monotonic() - execution.started if execution.started else 0
-            left += max(mean(alike or [0]) - spent, 0) / (self.lanes if shares else 1)
+            left += max(mean(alike or [0]) - spent, 0) / (self.lanes if _may_share(execution.plan) else 1)
         return f", {'at least' if unknown else 'roughly'} {clock(left)} to go" if left >= 1 else ""
