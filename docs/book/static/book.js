@@ -38,7 +38,7 @@ for (const drawer of document.querySelectorAll("dialog[id$=sidebar-modal]")) {
 // A phone shows no scroll bar, so whatever is wider than the page has to say so.
 function markWhatScrolls() {
   for (const box of article.querySelectorAll("div.math, .pst-scrollable-table-container, .cell_output :is(pre, .text_html, div[style])")) {
-    box.classList.toggle("scrolls", box.scrollWidth > box.clientWidth + 1);
+    box.classList.toggle("scrolls", box.scrollWidth > box.clientWidth);
   }
 }
 new ResizeObserver(() => requestAnimationFrame(markWhatScrolls)).observe(article);
