@@ -1,10 +1,10 @@
 # The public names, for editors and type checkers. __init__.py reads them from here.
-from .beyond.assessment import assessed as assessed
-from .beyond.benchmark import benchmark as benchmark
-from .beyond.forecasting import forecast as forecast
-from .beyond.job import Job as Job
-from .beyond.job import load_classifier as load_classifier
-from .beyond.partial_data import PartialDataClassifier as PartialDataClassifier
+from .beyond.benchmark.field import benchmark as benchmark
+from .beyond.methods.partial_data import PartialDataClassifier as PartialDataClassifier
+from .beyond.own_table.assessment import assessed as assessed
+from .beyond.own_table.forecasting import forecast as forecast
+from .beyond.own_table.job import Job as Job
+from .beyond.own_table.job import load_classifier as load_classifier
 from .c45 import C45Classifier as C45Classifier
 from .companion.plots import plot_curves as plot_curves
 from .datasets.bundled import load_dataset as load_dataset

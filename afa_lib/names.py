@@ -10,7 +10,7 @@ CELL_POLICIES = {
     "expected_utility": "melville.policies:ExpectedUtility",
     "sampled_eu": "melville.policies:SampledEU",
     "cheapest_first": "melville.policies:cheapest_first",
-    "recommended": "beyond.value_of_information:Recommended",
+    "recommended": "beyond.methods.value_of_information:Recommended",
 }
 PROBE_POLICIES = {
     "round_robin": "kapoor.robins:RoundRobin",
@@ -18,11 +18,11 @@ PROBE_POLICIES = {
     "greedy": "kapoor.sfl:Greedy",
     "sfl": "kapoor.sfl:SFL",
     "rsfl": "kapoor.sfl:RSFL",
-    "recommended": "beyond.shortlist:ShrunkShortlist",
-    "shortlist": "beyond.shortlist:Shortlist",
-    "least_seen": "beyond.least_seen:LeastSeen",
+    "recommended": "beyond.methods.shortlist:ShrunkShortlist",
+    "shortlist": "beyond.methods.shortlist:Shortlist",
+    "least_seen": "experiments.least_seen:LeastSeen",
 }
-MODELS = {"dirichlet": "kapoor.policies:DIRICHLET", "shrunk": "beyond.shrinkage:SHRUNK"}
+MODELS = {"dirichlet": "kapoor.policies:DIRICHLET", "shrunk": "beyond.methods.shrinkage:SHRUNK"}
 # What a policy's name meant in the learners that were saved before they named their model.
 EARLIER_MEANINGS = {"recommended": "shortlist"}
 

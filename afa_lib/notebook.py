@@ -1,7 +1,7 @@
 """All that a notebook imports, beside the public names of ``afa_lib``."""
 
 from afa_lib import claims
-from afa_lib.beyond import trust
+from afa_lib.beyond.benchmark import trust
 from afa_lib.claims.protocols import compare_kapoor, compare_melville
 from afa_lib.companion import beyond, clinic, own_job, scorecard, sketches
 from afa_lib.companion.buying_game import buying_game

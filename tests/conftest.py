@@ -75,7 +75,7 @@ def trials_of(monkeypatch):
             return pd.DataFrame({"spend": []})
 
         with monkeypatch.context() as patch:
-            for module in ("experiments.acquisition", "experiments.budgeted", "beyond.benchmark"):
+            for module in ("experiments.acquisition", "experiments.budgeted", "beyond.benchmark.field"):
                 patch.setattr(f"afa_lib.{module}.run_trials", record)
             experiment(*arguments, **options)
         return found

@@ -25,8 +25,8 @@ def run_benchmark(
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Compute every fold afresh.")] = False,
 ) -> None:
     """Compare policies that buy cells, and learners, on real sets."""
-    from afa_lib.beyond.benchmark import BASELINES, PRICE_SETTINGS, benchmark, smallest_sets
-    from afa_lib.beyond.benchmark_statistics import standings
+    from afa_lib.beyond.benchmark.field import BASELINES, PRICE_SETTINGS, benchmark, smallest_sets
+    from afa_lib.beyond.benchmark.standings import standings
     from afa_lib.companion.plots import plot_intervals
     from afa_lib.companion.style import in_points, label_of, set_style
     from afa_lib.experiments import cache

@@ -24,7 +24,7 @@ def train(
     reading: options.Reading,
 ) -> None:
     """Learn a classifier and, with a budget, which tests to run on a new case."""
-    from afa_lib.beyond.assessment import assessed
+    from afa_lib.beyond.own_table.assessment import assessed
     from afa_lib.kapoor import BoundedActiveClassifier
     from afa_lib.writing import Outputs
 
@@ -60,9 +60,9 @@ def classify(
     reading: options.Reading,
 ) -> None:
     """Give each new case its class, or else the next test to run on it. Score those whose class is known."""
-    from afa_lib.beyond.job import load_classifier
-    from afa_lib.beyond.scoring import score_in_words
-    from afa_lib.own_data.shopping_list import as_text, list_bytes
+    from afa_lib.beyond.own_table.job import load_classifier
+    from afa_lib.beyond.own_table.scoring import score_in_words
+    from afa_lib.beyond.own_table.shopping_list import as_text, list_bytes
     from afa_lib.writing import Outputs
 
     outputs = Outputs("classify", [file, classifier], overwrite)

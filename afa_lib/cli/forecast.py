@@ -22,8 +22,8 @@ def run_forecast(
     reading: options.Reading,
 ) -> None:
     """Forecast the gain from spending more on your table's blanks."""
-    from afa_lib.beyond.forecasting import forecast_in_words, forecast_up_to
-    from afa_lib.own_data.shopping_list import list_bytes
+    from afa_lib.beyond.own_table.forecasting import forecast_in_words, forecast_up_to
+    from afa_lib.beyond.own_table.shopping_list import list_bytes
     from afa_lib.writing import Outputs
 
     outputs = Outputs("forecast", training.files, overwrite)
@@ -36,7 +36,7 @@ def run_forecast(
     if not output:
         remark("For the picture and a report, add -o report.html.")
         return
-    from afa_lib.companion.forecast_report import plot_forecast, png_of, report_of
+    from afa_lib.beyond.own_table.forecast_report import plot_forecast, png_of, report_of
 
     if (suffix := output.suffix.lower()) == ".csv":
         content = list_bytes(gains)

@@ -14,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from afa_lib.beyond.job import Job
+    from afa_lib.beyond.own_table.job import Job
     from afa_lib.datasets.dataset import Dataset
 
 LIST_FORMATS = (".csv", ".tsv", ".xlsx", ".txt", "")
@@ -91,7 +91,7 @@ class Training:
         return [self.file, self.costs, self.penalties]
 
     def job(self, reading: Reading, case_budget: float | None) -> "Job":
-        from afa_lib.beyond.job import Job
+        from afa_lib.beyond.own_table.job import Job
 
         data = reading.read(self.file, target=self.target, costs=self.costs, penalties=self.penalties)
         return Job(data, case_budget=case_budget, lookahead=self.lookahead, seed=self.seed)
@@ -149,7 +149,7 @@ def counted(number: int, noun: str) -> str:
 
 def what_was_read(data: "Dataset") -> str:
     """A sentence, and the table of columns. Of a wide file it shows the first few of each role and type."""
-    from afa_lib.own_data.shopping_list import as_text
+    from afa_lib.beyond.own_table.shopping_list import as_text
 
     columns = data.columns
     assert columns is not None

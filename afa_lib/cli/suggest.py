@@ -13,7 +13,7 @@ from afa_lib.cli.options import amount, counted, notes_as_remarks, remark, what_
 if TYPE_CHECKING:
     import pandas as pd
 
-    from afa_lib.beyond.job import Job
+    from afa_lib.beyond.own_table.job import Job
     from afa_lib.datasets.dataset import Dataset
 
 DEFAULT_COUNT = 10
@@ -45,9 +45,9 @@ def suggest(
     reading: options.Reading,
 ) -> None:
     """List the blank cells of your table that are most worth measuring next."""
-    from afa_lib.beyond.forecasting import advice_on
+    from afa_lib.beyond.own_table.forecasting import advice_on
+    from afa_lib.beyond.own_table.shopping_list import as_text, cases_listed, list_bytes, totals
     from afa_lib.c45 import C45Classifier
-    from afa_lib.own_data.shopping_list import as_text, cases_listed, list_bytes, totals
     from afa_lib.writing import Outputs
 
     if model not in (None, "partial_data", "c45"):

@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from afa_lib.beyond.forecasting import forecast_in_words, forecast_up_to
-from afa_lib.beyond.job import Job
-from afa_lib.companion.forecast_report import plot_forecast
+from afa_lib.beyond.own_table.forecast_report import plot_forecast
+from afa_lib.beyond.own_table.forecasting import forecast_in_words, forecast_up_to
+from afa_lib.beyond.own_table.job import Job
+from afa_lib.beyond.own_table.shopping_list import list_bytes, totals
 from afa_lib.companion.session import Run
-from afa_lib.own_data.shopping_list import list_bytes, totals
 from afa_lib.resources import ROOT
 from afa_lib.writing import write_whole
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from afa_lib.experiments.folds import Fold
 from afa_lib.kapoor import BoundedActiveClassifier, BudgetedLearner
-from afa_lib.kapoor.domains import Domain
+from afa_lib.kapoor.tables.domains import Domain
 
 ALL_DATA = "all_data"
 SHARE = "share of "

@@ -17,13 +17,13 @@ from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, nu
 from afa_lib.datasets.habits import habits_of, is_blank, warn_of_unseen
 from afa_lib.datasets.new_cases import flagged, unseen_cells
 from afa_lib.datasets.prices import checked_budget, feature_prices, shared_fees
-from afa_lib.kapoor import storage
-from afa_lib.kapoor.calibration import calibrated
-from afa_lib.kapoor.domains import UNKNOWN, UNSEEN, Domain, column_domains, learned_domain
+from afa_lib.kapoor.calibration.tempering import calibrated
 from afa_lib.kapoor.plan import ANSWER, Node, Plan
 from afa_lib.kapoor.policies import model_for
 from afa_lib.kapoor.posterior import Posterior
-from afa_lib.kapoor.tree import MOST_LINES, Tree, legible_tree, tree_lines, written_out
+from afa_lib.kapoor.saved import storage
+from afa_lib.kapoor.showing.tree import MOST_LINES, Tree, legible_tree, tree_lines, written_out
+from afa_lib.kapoor.tables.domains import UNKNOWN, UNSEEN, Domain, column_domains, learned_domain
 
 
 class Decision(NamedTuple):
@@ -317,7 +317,7 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
 
         Without ``max_depth`` a large tree is cut to fit, and "…" marks where it goes on.
         """
-        from afa_lib.kapoor.drawing import draw_tree  # only drawing needs Matplotlib
+        from afa_lib.kapoor.showing.drawing import draw_tree  # only drawing needs Matplotlib
 
         check_is_fitted(self)
         root = legible_tree(self.plan_) if max_depth is None else self.tree(max_depth=max_depth)

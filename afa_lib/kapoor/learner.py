@@ -16,13 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, marked_cells
 from afa_lib.datasets.habits import habits_of
-from afa_lib.kapoor.bought import NOTHING, Bought
 from afa_lib.kapoor.bounded_classifier import BoundedActiveClassifier, describe_inputs
-from afa_lib.kapoor.domains import column_domains, learned_domain
 from afa_lib.kapoor.ledger import Ledger, Purchase
 from afa_lib.kapoor.policies import as_policy, horizon_of, model_for
 from afa_lib.kapoor.posterior import Posterior, Probe
-from afa_lib.kapoor.saved_learner import SaveableLearner
+from afa_lib.kapoor.saved.learner import SaveableLearner
+from afa_lib.kapoor.tables.bought import NOTHING, Bought
+from afa_lib.kapoor.tables.domains import column_domains, learned_domain
 from afa_lib.names import PROBE_POLICIES, afresh
 from afa_lib.nested import PolicyEstimator
 

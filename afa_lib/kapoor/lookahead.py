@@ -9,8 +9,8 @@ import numpy as np
 from scipy.stats import dirichlet_multinomial
 
 from afa_lib.kapoor import losses
+from afa_lib.kapoor.kernels.lookahead import expected_losses
 from afa_lib.kapoor.limits import LOOKAHEAD_LIMIT, refuse_above
-from afa_lib.kapoor.lookahead_kernel import expected_losses
 from afa_lib.kapoor.losses import Loss, built_in_name, checked_loss_matrix, loss_after
 from afa_lib.kapoor.posterior import Posterior, read_only
 

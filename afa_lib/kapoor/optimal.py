@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from afa_lib.datasets.prices import ROUNDING, checked_budget, fits
+from afa_lib.kapoor.kernels.search import best_test
 from afa_lib.kapoor.ledger import Ledger, Policy, ProbeState
 from afa_lib.kapoor.limits import STATE_LIMIT, count_within, refuse_above, search_size
 from afa_lib.kapoor.plan import Plan
 from afa_lib.kapoor.policies import as_policy
 from afa_lib.kapoor.posterior import Posterior, Probe
-from afa_lib.kapoor.search_kernel import best_test
 
 SYMMETRIES = ("none", "values", "full")
 SEARCH_WORK_LIMIT = 2_000_000_000  # partial cases, over the classifier searches of all states

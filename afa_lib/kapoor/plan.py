@@ -13,11 +13,11 @@ import numpy as np
 
 from afa_lib.datasets.prices import ROUNDING, checked_budget, feature_prices, fits, shared_fees
 from afa_lib.jit import sooner
-from afa_lib.kapoor.domains import UNKNOWN
+from afa_lib.kapoor.kernels.search import best_test
 from afa_lib.kapoor.limits import SEARCH_LIMIT, TREE_LIMIT, TooLargeError, refuse_above, search_size
 from afa_lib.kapoor.losses import checked_loss_matrix
 from afa_lib.kapoor.posterior import Posterior
-from afa_lib.kapoor.search_kernel import best_test
+from afa_lib.kapoor.tables.domains import UNKNOWN
 
 ANSWER = -1
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from afa_lib.kapoor.domains import NUMERIC_KINDS, Domain, as_number, declared_domain, learned_domain
+from afa_lib.kapoor.tables.domains import NUMERIC_KINDS, Domain, as_number, declared_domain, learned_domain
 
 
 class Probe(NamedTuple):

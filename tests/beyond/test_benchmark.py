@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from afa_lib import Dataset, benchmark, load_dataset, summarise
-from afa_lib.beyond.benchmark import BASELINES, SPENDS, sparse_start, tables_bought
-from afa_lib.beyond.partial_data import NaiveBayes
-from afa_lib.beyond.value_of_information import Recommended
+from afa_lib.beyond.benchmark.field import BASELINES, SPENDS, sparse_start, tables_bought
+from afa_lib.beyond.methods.partial_data import NaiveBayes
+from afa_lib.beyond.methods.value_of_information import Recommended
 from afa_lib.datasets.bundled import SPLITS
 from afa_lib.experiments.acquisition import source_table
 from afa_lib.experiments.folds import stratified_folds

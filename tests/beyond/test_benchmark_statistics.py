@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from afa_lib.beyond.benchmark_statistics import holm, leads_over_sets, standings
+from afa_lib.beyond.benchmark.standings import holm, leads_over_sets, standings
 
 LEADS = np.array([1, 2, 3, 4, 5, -0.5])
 

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from afa_lib.beyond.case_baselines import fixed_subset, greedy_information, optimal_tree
+from afa_lib.beyond.benchmark.case_baselines import fixed_subset, greedy_information, optimal_tree
 from afa_lib.kapoor import Posterior, conditional_entropy
 from afa_lib.kapoor.plan import Plan
 

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from afa_lib import FeatureAcquirer
-from afa_lib.beyond.tree_sketch import PRIOR_ROWS, TreeSketch
+from afa_lib.beyond.methods.tree_sketch import PRIOR_ROWS, TreeSketch
 
 
 def coins(rows=400, features=8):

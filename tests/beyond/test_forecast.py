@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from afa_lib import forecast, load_dataset
-from afa_lib.beyond import trust
-from afa_lib.beyond.forecasting import Weights
-from afa_lib.beyond.shrunk_bayes import ShrunkBayes
+from afa_lib.beyond.benchmark import trust
+from afa_lib.beyond.methods.shrunk_bayes import ShrunkBayes
+from afa_lib.beyond.own_table.forecasting import Weights
 
 HEART = load_dataset("heart")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from afa_lib import BoundedActiveClassifier, compare_budgeted, load_dataset
-from afa_lib.beyond.head_to_head import (
+from afa_lib.beyond.benchmark.head_to_head import (
     both_errors,
     cells_bought,
     compare_case_policies,

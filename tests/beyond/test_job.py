@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from afa_lib import BoundedActiveClassifier, Dataset, PartialDataClassifier, load_dataset
-from afa_lib.beyond.assessment import assessed
-from afa_lib.beyond.forecasting import advice_on, forecast_in_words, forecast_up_to
-from afa_lib.beyond.job import Job, load_classifier
+from afa_lib.beyond.own_table.assessment import assessed
+from afa_lib.beyond.own_table.forecasting import advice_on, forecast_in_words, forecast_up_to
+from afa_lib.beyond.own_table.job import Job, load_classifier
 
 BOTH = pytest.mark.parametrize("case_budget", [None, 2])
 

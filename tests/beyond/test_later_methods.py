@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from afa_lib import FeatureAcquirer, expected_utilities
-from afa_lib.beyond.later_methods import (
+from afa_lib.beyond.benchmark.later_methods import (
     CompletionVariance,
     EvenSpending,
     Exp3,

@@ -9,9 +9,9 @@ from scipy.special import softmax
 from sklearn.tree import ExtraTreeClassifier
 
 from afa_lib import PartialDataClassifier, load_dataset
-from afa_lib.beyond.dependence import LatentMixture
-from afa_lib.beyond.partial_data import NaiveBayes
-from afa_lib.beyond.shrunk_bayes import STRENGTHS, ShrunkBayes
+from afa_lib.beyond.methods.dependence import LatentMixture
+from afa_lib.beyond.methods.partial_data import NaiveBayes
+from afa_lib.beyond.methods.shrunk_bayes import STRENGTHS, ShrunkBayes
 
 
 def blanked(X, known, seed=0):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from afa_lib import BudgetedLearner, load_dataset
-from afa_lib.beyond.shrinkage import beliefs_of
+from afa_lib.beyond.methods.shrinkage import beliefs_of
 from afa_lib.kapoor import Posterior
 
 START = Posterior.uniform({"x": 2}, [0.5, 0.5])

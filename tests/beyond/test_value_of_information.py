@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from afa_lib import FeatureAcquirer, PartialDataClassifier, load_dataset
-from afa_lib.beyond.tree_sketch import TreeSketch
-from afa_lib.beyond.value_of_information import known_by_then, value_of_information
+from afa_lib.beyond.methods.tree_sketch import TreeSketch
+from afa_lib.beyond.methods.value_of_information import known_by_then, value_of_information
 
 
 def ask(X, y, n=40, policy="recommended", **options):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from afa_lib.beyond.scoring import score_in_words
+from afa_lib.beyond.own_table.scoring import score_in_words
 from afa_lib.cli.commands import app
 
 CLASSES = np.array(["no", "yes"])

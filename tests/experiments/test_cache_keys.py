@@ -171,8 +171,8 @@ def test_another_process_finds_the_protocols_folds(fold_cache):
     ("name", "value"),
     [
         ("numpy.__version__", "0.1"),
-        ("afa_lib.beyond.shrinkage.BELL_WEIGHT", 7),
-        ("afa_lib.beyond.shrinkage.STRENGTHS", np.arange(5.0)),
+        ("afa_lib.beyond.methods.shrinkage.BELL_WEIGHT", 7),
+        ("afa_lib.beyond.methods.shrinkage.STRENGTHS", np.arange(5.0)),
         ("afa_lib.kapoor.losses.depth1_loss", losses.conditional_entropy),
     ],
 )

@@ -134,11 +134,11 @@ def test_workers_run_the_code_as_it_is_now(workers, tmp_path, monkeypatch):
         assert run_folds(policy, [()] * 4, **workers) == [(edition, edition)] * 4
 
     def strength():
-        from afa_lib.beyond.shrinkage import BELL_WEIGHT
+        from afa_lib.beyond.methods.shrinkage import BELL_WEIGHT
 
         return BELL_WEIGHT
 
-    monkeypatch.setattr("afa_lib.beyond.shrinkage.BELL_WEIGHT", 7)
+    monkeypatch.setattr("afa_lib.beyond.methods.shrinkage.BELL_WEIGHT", 7)
     with pytest.warns(UserWarning, match="this process alone"):
         assert run_folds(strength, [(), ()], **workers) == [7, 7]
 

@@ -5,9 +5,9 @@ import pytest
 from prose import Page, interval, number, table
 
 from afa_lib import load_dataset
-from afa_lib.beyond.benchmark import MOST_CELLS_FOR_EQ1
-from afa_lib.beyond.benchmark_statistics import standings
-from afa_lib.beyond.blend import BLEND
+from afa_lib.beyond.benchmark.field import MOST_CELLS_FOR_EQ1
+from afa_lib.beyond.benchmark.standings import standings
+from afa_lib.beyond.methods.blend import BLEND
 from afa_lib.experiments.statistics import leads
 
 MELVILLES_SETS = ["car", "audiology", "lymph", "vote"]

@@ -3,7 +3,7 @@
 import pytest
 from prose import Page, interval, number, table
 
-from afa_lib.beyond.forecasting import WEIGHTS
+from afa_lib.beyond.own_table.forecasting import WEIGHTS
 
 
 def studies(name):

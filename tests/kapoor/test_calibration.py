@@ -5,8 +5,8 @@ import pytest
 
 from afa_lib import BoundedActiveClassifier, PartialDataClassifier
 from afa_lib.kapoor import Posterior
-from afa_lib.kapoor.calibration import held_out_folds, tempered
-from afa_lib.kapoor.filling import drawn_scores, filled
+from afa_lib.kapoor.calibration.filling import drawn_scores, filled
+from afa_lib.kapoor.calibration.tempering import held_out_folds, tempered
 
 MODELS = pytest.mark.parametrize(
     "model", [BoundedActiveClassifier(4), PartialDataClassifier(n_estimators=8)], ids=["bounded", "partial"]

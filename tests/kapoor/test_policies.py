@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency, dirichlet_multinomial, entropy
 
-from afa_lib.beyond.shortlist import Shortlist
+from afa_lib.beyond.methods.shortlist import Shortlist
 from afa_lib.kapoor import (
     RSFL,
     SFL,

@@ -163,7 +163,7 @@ class Spreadsheet(ExportPlugin):
     def export(self, gradebook: Gradebook) -> None:
         import pandas as pd  # These take a while, and every command of nbgrader loads this file.
 
-        from afa_lib.own_data.shopping_list import list_bytes
+        from afa_lib.beyond.own_table.shopping_list import list_bytes
 
         course, path = CourseDirectory(parent=self), Path(self.to or "grades.csv")
         columns = "assignment duedate timestamp student_id last_name first_name email"

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from afa_lib.canvas import PALETTE, Drawing, plain
 from afa_lib.kapoor.posterior import Posterior
-from afa_lib.kapoor.tree import Tree
+from afa_lib.kapoor.showing.tree import Tree
 
 CHARACTER, ROW = 0.072, 0.27  # inches, for 9-point text
 PATH_COLOUR = "#D55E00"

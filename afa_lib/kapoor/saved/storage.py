@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from afa_lib.datasets.habits import Habits
-from afa_lib.kapoor.domains import Domain, declared_domain
 from afa_lib.kapoor.posterior import Posterior
+from afa_lib.kapoor.tables.domains import Domain, declared_domain
 from afa_lib.writing import write_whole
 
 VERSION = 1

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from afa_lib.beyond.job import Job
-from afa_lib.beyond.rehearsal import Rehearsal
+from afa_lib.beyond.own_table.job import Job
+from afa_lib.beyond.own_table.rehearsal import Rehearsal
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.encoding import as_frame
 from afa_lib.datasets.prices import checked_budget, fits
@@ -36,7 +36,7 @@ class Weights(NamedTuple):
         return pd.DataFrame({"gain": gain, "low": gain + self.low * scale, "high": gain + self.high * scale})
 
 
-# What beyond/trust.py's fitted_weights gives on the benchmark's dev sets.
+# What beyond/benchmark/trust.py's fitted_weights gives on the benchmark's dev sets.
 WEIGHTS = {
     "partial_data": Weights(0.453, 0.047, 0.024, 0.960, -1.626, 1.866),
     "bounded": Weights(0.412, 0.030, 0.027, 0.851, -1.435, 2.138),

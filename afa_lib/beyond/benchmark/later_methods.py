@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import digamma, log_softmax
 
-from afa_lib.beyond.shrunk_bayes import ColumnCoding
-from afa_lib.beyond.value_of_information import bayes_of, known_by_then
+from afa_lib.beyond.methods.shrunk_bayes import ColumnCoding
+from afa_lib.beyond.methods.value_of_information import bayes_of, known_by_then
 from afa_lib.datasets.numeric import as_nominal
 from afa_lib.melville.expected_utility import NOISE, QUANTILES, hypotheticals, score_changes
 from afa_lib.melville.policies import SampledEU

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from afa_lib.beyond.job import Job
-from afa_lib.beyond.shrunk_bayes import ShrunkBayes
-from afa_lib.beyond.value_of_information import likely_tests
-from afa_lib.kapoor.calibration import held_out_folds
+from afa_lib.beyond.methods.shrunk_bayes import ShrunkBayes
+from afa_lib.beyond.methods.value_of_information import likely_tests
+from afa_lib.beyond.own_table.job import Job
+from afa_lib.kapoor.calibration.tempering import held_out_folds
 
 WORLD_CELLS = 1_500_000  # of all the worlds' training tables, whose number is kept from 4 to 12
 TEST_CELLS = 20_000  # of each world's new cases, whose number is kept from 300 to 1,000

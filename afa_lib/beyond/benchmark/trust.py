@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.optimize import nnls
 from threadpoolctl import threadpool_limits
 
-from afa_lib.beyond.assessment import assessed
-from afa_lib.beyond.forecasting import WEIGHTS, Weights, forecast_signs
-from afa_lib.beyond.job import Classifier, Job
+from afa_lib.beyond.own_table.assessment import assessed
+from afa_lib.beyond.own_table.forecasting import WEIGHTS, Weights, forecast_signs
+from afa_lib.beyond.own_table.job import Classifier, Job
 from afa_lib.datasets.cells import FileNote
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.experiments.comparison import listed_sets

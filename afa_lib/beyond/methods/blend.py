@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import entr
 from sklearn import config_context
 
-from afa_lib.beyond.dependence import ImputedForest, LatentMixture, PairwiseDiscriminant
-from afa_lib.beyond.shrunk_bayes import ColumnCoding, ShrunkBayes
+from afa_lib.beyond.methods.dependence import ImputedForest, LatentMixture, PairwiseDiscriminant
+from afa_lib.beyond.methods.shrunk_bayes import ColumnCoding, ShrunkBayes
 from afa_lib.datasets.mdl import cuts_of_coded
 from afa_lib.datasets.numeric import binned
-from afa_lib.kapoor.calibration import EXPONENTS, best_exponent, held_out_folds, surprise
+from afa_lib.kapoor.calibration.tempering import EXPONENTS, best_exponent, held_out_folds, surprise
 
 # These constants were chosen on the benchmark's dev sets.
 BLEND = (0.2, 0.15, 0.55)  # the weights of the mixture, the discriminant and the forest

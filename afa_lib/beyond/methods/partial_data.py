@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from afa_lib.beyond.blend import Blend
-from afa_lib.beyond.shrunk_bayes import ShrunkBayes
+from afa_lib.beyond.methods.blend import Blend
+from afa_lib.beyond.methods.shrunk_bayes import ShrunkBayes
 from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame
 from afa_lib.datasets.habits import PLAIN, Habits
 from afa_lib.datasets.new_cases import flagged, unseen_cells
 from afa_lib.datasets.prices import checked_count
-from afa_lib.kapoor import storage
 from afa_lib.kapoor.losses import checked_loss_matrix
+from afa_lib.kapoor.saved import storage
 
 
 class _SkippingBlanks(ClassifierMixin, BaseEstimator):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
 
-from afa_lib.kapoor.filling import drawn_scores, filled
+from afa_lib.kapoor.calibration.filling import drawn_scores, filled
 from afa_lib.kapoor.plan import ANSWER, Plan
 from afa_lib.kapoor.posterior import Posterior
 

@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from afa_lib.datasets.prices import checked_budget
-from afa_lib.kapoor import losses, storage
+from afa_lib.kapoor import losses
 from afa_lib.kapoor.ledger import Policy, Purchase
 from afa_lib.kapoor.policies import is_named
 from afa_lib.kapoor.posterior import Posterior, Probe
+from afa_lib.kapoor.saved import storage
 from afa_lib.names import EARLIER_MEANINGS, PROBE_POLICIES, found_at
 from afa_lib.nested import fields_of
 from afa_lib.writing import write_whole

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import logsumexp, softmax
 from sklearn.tree import ExtraTreeClassifier
 
-from afa_lib.beyond.shrunk_bayes import LEAST_VARIANCE, STRENGTHS, Distributions, ShrunkBayes
+from afa_lib.beyond.methods.shrunk_bayes import LEAST_VARIANCE, STRENGTHS, Distributions, ShrunkBayes
 
 
 class LatentMixture:

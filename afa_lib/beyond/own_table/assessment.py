@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import beta
 
-from afa_lib.beyond.job import Job
+from afa_lib.beyond.own_table.job import Job
 from afa_lib.kapoor import BoundedActiveClassifier
-from afa_lib.kapoor.calibration import FOLDS, held_out_folds
-from afa_lib.kapoor.filling import drawn_scores, filled
+from afa_lib.kapoor.calibration.filling import drawn_scores, filled
+from afa_lib.kapoor.calibration.tempering import FOLDS, held_out_folds
 from afa_lib.melville.table import Table
 
 ENOUGH_ROWS = 10_000  # no further fold is tried once this many have been held out
@@ -120,7 +120,7 @@ def assessed(job: Job) -> Assessment:
     """The error of ``job.model()`` on new cases whose tests can be done, by five-fold cross-validation.
 
     A held-out row's blanks are filled from other held-out rows of its class, in a way that keeps the overlap
-    of the tests (kapoor/filling.py). ``mean_spend`` is that of the classifier fitted to all the rows.
+    of the tests (filling.py). ``mean_spend`` is that of the classifier fitted to all the rows.
     Example: ``print(assessed(Job(data, case_budget=20)))``
     """
     table, rng = job.table.take(np.flatnonzero(job.table.labels >= 0)), np.random.default_rng(job.seed)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from afa_lib.beyond.case_baselines import CASE_POLICIES
+from afa_lib.beyond.benchmark.case_baselines import CASE_POLICIES
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import fits
 from afa_lib.experiments.acquisition import mean_price, simulate, source_table, starting_table

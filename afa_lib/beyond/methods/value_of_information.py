@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afa_lib.beyond.shrunk_bayes import STRENGTHS, ShrunkBayes
-from afa_lib.beyond.tree_sketch import TreeSketch
+from afa_lib.beyond.methods.shrunk_bayes import STRENGTHS, ShrunkBayes
+from afa_lib.beyond.methods.tree_sketch import TreeSketch
 from afa_lib.datasets.prices import feature_prices, fits, shared_fees
 from afa_lib.kapoor import BoundedActiveClassifier
 from afa_lib.kapoor.losses import checked_loss_matrix

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from afa_lib.beyond.evidence_kernel import pair_gains, single_evidence
+from afa_lib.beyond.methods.evidence_kernel import pair_gains, single_evidence
 from afa_lib.datasets.numeric import as_nominal
 from afa_lib.melville.state import CellState
 

@@ -13,9 +13,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_limits
 
-from afa_lib.beyond import later_methods
-from afa_lib.beyond.partial_data import NaiveBayes, PartialDataClassifier
-from afa_lib.beyond.tree_sketch import TreeSketch
+from afa_lib.beyond.benchmark import later_methods
+from afa_lib.beyond.methods.partial_data import NaiveBayes, PartialDataClassifier
+from afa_lib.beyond.methods.tree_sketch import TreeSketch
 from afa_lib.c45 import C45Classifier
 from afa_lib.datasets.bundled import SPLITS, load_dataset
 from afa_lib.datasets.dataset import Dataset

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from afa_lib.beyond.assessment import by_class, interval_of
+from afa_lib.beyond.own_table.assessment import by_class, interval_of
 from afa_lib.datasets.cells import listed, note
 from afa_lib.datasets.habits import Spellings
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from afa_lib.datasets.encoding import unmasked
 from afa_lib.datasets.times import time_kind
-from afa_lib.kapoor.domains import UNKNOWN, Domain, as_number, cuts_are_due
 from afa_lib.kapoor.ledger import Purchase
 from afa_lib.kapoor.posterior import Posterior, Probe
+from afa_lib.kapoor.tables.domains import UNKNOWN, Domain, as_number, cuts_are_due
 
 NOTHING = object()  # not None, which a declared domain may list
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.beyond.partial_data import PartialDataClassifier
-from afa_lib.beyond.value_of_information import value_of_information
+from afa_lib.beyond.methods.partial_data import PartialDataClassifier
+from afa_lib.beyond.methods.value_of_information import value_of_information
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import checked_budget, checked_count, feature_prices, fits, shared_fees
 from afa_lib.kapoor import BoundedActiveClassifier

@@ -7,10 +7,10 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from afa_lib.beyond.forecasting import forecast_in_words
-from afa_lib.beyond.job import Job
+from afa_lib.beyond.own_table.forecasting import forecast_in_words
+from afa_lib.beyond.own_table.job import Job
+from afa_lib.beyond.own_table.shopping_list import totals
 from afa_lib.canvas import PALETTE, Drawing
-from afa_lib.own_data.shopping_list import totals
 
 _PAGE = """<!doctype html>
 <html lang="en">

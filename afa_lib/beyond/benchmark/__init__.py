@@ -1,0 +1,1 @@
+"""Holding methods against each other: later baselines, standings, duels, and the checks of trust."""

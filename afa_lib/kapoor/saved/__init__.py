@@ -1,0 +1,1 @@
+"""A classifier and a learner as JSON. docs/formats.md describes the files."""

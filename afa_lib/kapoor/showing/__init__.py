@@ -1,0 +1,1 @@
+"""A bounded active classifier as text and as a picture."""

@@ -1,0 +1,1 @@
+"""From the values in a user's table to the domains that the paper's model counts in."""
