@@ -20,7 +20,7 @@ class SFL:
     """Section 3.4: buy once from the pair that would leave the least loss if it got the next ``depth``.
 
     depth : d, in money. None is 25 purchases of the cheapest feature, or as many as can be enumerated.
-    ties : "random", or "first" as in the paper's figures.
+    ties : which of equal scores wins: "first", "last" or "random". None is random, unless a protocol sets it.
     loss : ``loss(posterior)``, or ``loss(posterior, feature)``, whose least over the features counts. None is
         Eq. 10, ``depth1_loss``. That and ``conditional_entropy`` are compiled. Your own is called for every
         outcome of every lookahead, so try it at a small depth first.
@@ -31,7 +31,7 @@ class SFL:
     """
 
     depth: float | None = None
-    ties: str = "random"
+    ties: str | None = None
     loss: Loss | None = None
     own_loss: bool = False
     name = "sfl"
@@ -40,8 +40,8 @@ class SFL:
         check_loss(self.loss)
         if self.depth is not None:
             checked_budget(self.depth, "depth")
-        if self.ties not in ("first", "random"):
-            raise ValueError(f"ties must be 'first' or 'random', not {self.ties!r}")
+        if self.ties not in (None, "first", "last", "random"):
+            raise ValueError(f"ties must be 'first', 'last' or 'random', not {self.ties!r}")
 
     def horizon(self, state: ProbeState) -> float:
         cheapest = min((price for price in state.costs.values() if price), default=0.0)
@@ -64,6 +64,8 @@ class SFL:
         rounded = np.rint(scores * (1e11 / (scale or 1)))
         if self.ties == "first":
             return rounded.argsort(kind="stable")
+        if self.ties == "last":
+            return np.lexsort((-np.arange(len(scores)), rounded))
         return np.lexsort((state.rng.random(len(scores)), rounded))
 
     def __call__(self, state: ProbeState) -> Probe:

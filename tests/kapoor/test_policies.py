@@ -195,6 +195,12 @@ def test_ties_go_to_the_first_pair_or_to_any():
     assert {ledger.choose(SFL()) for _ in range(40)} == set(ledger.probes)
 
 
+def test_ties_go_to_the_last_pair():
+    ledger = Ledger(Posterior.uniform([2, 2], [0.5, 0.5]), 5, 1, seed=0)
+    assert ledger.choose(SFL(ties="last")) == ledger.choose(Greedy(ties="last")) == (1, 1)
+    assert RSFL(k=3, ties="last").probabilities(ledger.state()) == pytest.approx([0, 1 / 3, 1 / 3, 1 / 3])
+
+
 @pytest.mark.parametrize("name", [name for name in POLICIES if name != "recommended"])
 def test_a_policy_chooses_alike_under_any_budget_beyond_its_horizon(name):
     policy, runs = as_policy(name), []
@@ -206,7 +212,7 @@ def test_a_policy_chooses_alike_under_any_budget_beyond_its_horizon(name):
 
 
 @pytest.mark.parametrize(
-    "options", [{"k": 0}, {"k": 1.5}, {"tau": 0}, {"depth": -1}, {"ties": "last"}, {"loss": "gini"}]
+    "options", [{"k": 0}, {"k": 1.5}, {"tau": 0}, {"depth": -1}, {"ties": "middle"}, {"loss": "gini"}]
 )
 def test_bad_settings_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
