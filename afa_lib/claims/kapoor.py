@@ -23,8 +23,9 @@ _PROPOSED = ("rsfl", "biased_robin")
 
 def _errors(results: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     errors = results[results["metric"] == "error"]
+    smallest = 0 if reading.get("early_fall") == "from no purchases" else 1
     largest = 200 if reading.get("vote_budgets") == "to 200" else math.inf
-    return by_fold(errors[errors["spend"] <= largest], "policy", "spend").sort_index(axis=1)
+    return by_fold(errors[errors["spend"].between(smallest, largest)], "policy", "spend").sort_index(axis=1)
 
 
 def _shares(results: pd.DataFrame, policy: str) -> pd.DataFrame:
@@ -138,7 +139,8 @@ def _early_lead(policy: str, results: pd.DataFrame, reading: Reading) -> Measure
 def _late_fall(results: pd.DataFrame, reading: Reading) -> Measurement:
     """The fall in error after a budget of 50, in per cent of the fall before it, by the delta method."""
     curves = _errors(results, reading)["rsfl"]
-    before, after = curves.iloc[:, 0] - curves[50], curves[50] - curves.iloc[:, -1]
+    first = 0 if reading["early_fall"] == "from no purchases" else 10
+    before, after = curves[first] - curves[50], curves[50] - curves.iloc[:, -1]
     early = max(before.mean(), 1e-9)  # after no early fall, any late one is too large
     ratio = after.mean() / early
     noise = (after - ratio * before) / early
