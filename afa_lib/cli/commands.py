@@ -18,7 +18,6 @@ from afa_lib.cli.forecast import run_forecast
 from afa_lib.cli.options import parameter_values
 from afa_lib.cli.reference import reference
 from afa_lib.cli.suggest import suggest
-from afa_lib.resources import ROOT
 
 app = typer.Typer(
     help="Rerun two papers on learning when feature values cost money, or use their methods on your data.",
@@ -223,17 +222,11 @@ app.command(cls=_TakingPairs)(reference)
 
 
 def _copy_notebooks(directory: Path, *, solutions: bool) -> None:
-    from afa_lib.runner.working_copy import copy_notebooks, outdated
+    from afa_lib.runner.working_copy import copy_notebooks
 
     copied, kept = copy_notebooks(directory, solutions=solutions)
     print(f"Copied {len(copied)} files to {directory}, and left {len(kept)} that were there as they are.")
     print("To get an original back, rename or delete your copy and run this command again.", flush=True)
-    if old := outdated(directory):
-        print(
-            f"{len(old)} notebooks there, such as {old[0].name}, are too old for this version.\n"
-            f'For what to do, see "Old working copies" in {ROOT / "CHANGELOG.md"}',
-            flush=True,
-        )
 
 
 def _settings(*, no_cache: bool, **options: Any) -> dict[str, Any]:
