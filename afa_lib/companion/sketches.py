@@ -78,30 +78,17 @@ def draw_beliefs(axes: Axes, posterior: Posterior, feature: str, truth: Mapping[
 
 
 def _box(axes: Axes, x: float, y: float, text: str, fill: str = "#E8F1F8") -> Text:
-    box = {"boxstyle": "round,pad=0.4", "fc": fill, "ec": PALETTE[0]}
-    return axes.text(x, y, text, ha="center", va="center", size=9, bbox=box, zorder=4)
+    box = {"boxstyle": "round,pad=0.3", "fc": fill, "ec": PALETTE[0]}
+    return axes.text(x, y, text, ha="center", va="center", size=11, bbox=box, zorder=4)
 
 
-def _arrow(axes: Axes, start: Text, end: Text, label: str, lift: float = 0) -> None:
+def _arrow(axes: Axes, start: Text, end: Text, label: str) -> None:
     ends = {"patchA": start.get_bbox_patch(), "patchB": end.get_bbox_patch()}
     arrow = {"arrowstyle": "->", "color": "0.35", **ends}
     axes.annotate("", end.get_position(), start.get_position(), arrowprops=arrow, zorder=5)
     x, y = np.mean([start.get_position(), end.get_position()], axis=0)
     backing = {"fc": "white", "ec": "none", "pad": 1}
-    axes.text(x, y + lift, label, ha="center", va="center", size=8.5, bbox=backing, zorder=6)
-
-
-def chain(*steps: str) -> Figure:
-    """Boxes from left to right. The steps alternate: a box, an arrow's label, a box, and so on."""
-    count = len(steps[::2])
-    figure = canvas(2.2 * count, 1.0)
-    axes = figure.subplots()
-    axes.set(xlim=(-0.35, count - 0.65), ylim=(-0.5, 0.8))
-    axes.set_axis_off()
-    boxes = [_box(axes, x, 0, text) for x, text in enumerate(steps[::2])]
-    for start, end, label in zip(boxes, boxes[1:], steps[1::2], strict=False):
-        _arrow(axes, start, end, label, lift=0.35)
-    return figure
+    axes.text(x, y, label.replace(" ", "\n"), ha="center", va="center", size=11, bbox=backing, zorder=6)
 
 
 def branching(tree: Any) -> Figure:
@@ -120,7 +107,7 @@ def branching(tree: Any) -> Figure:
         return box
 
     place(tree, 0)
-    figure.set_size_inches(2.1 * (max(depths) + 1), 0.55 * len(depths))
+    figure.set_size_inches(1.8 * (max(depths) + 1), 0.85 * len(depths))
     axes.set(xlim=(-0.3, max(depths) + 0.3), ylim=(len(depths) - 0.5, -0.5))
     axes.set_axis_off()
     return figure

@@ -1,5 +1,6 @@
 """Kapoor & Greiner's policies at the clinic, one purchase at a time."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,15 +35,16 @@ def _draw_spending(axes: Axes, ledger: Ledger) -> None:
 
 def plot_purchases(ledgers: Mapping[str, Ledger]) -> Figure:
     """What each policy bought, in order."""
-    figure = canvas(7.2, 0.6 + 1.1 * len(ledgers))
-    column = figure.subplots(len(ledgers), squeeze=False, sharex=True)[:, 0]
-    for axes, (name, ledger) in zip(column, ledgers.items(), strict=True):
+    rows = min(len(ledgers), 2)  # wide rather than tall, so that the labels stay large on a slide
+    figure, columns = canvas(7.2, 0.6 + 1.45 * rows), math.ceil(len(ledgers) / rows)
+    for place, (name, ledger) in enumerate(ledgers.items()):
+        axes = figure.add_subplot(rows, columns, place + 1, title=plain(label_of(name)))
         _draw_spending(axes, ledger)
-        axes.set_title(plain(label_of(name)), loc="left", size=10)
+        axes.tick_params(labelsize=11, labelleft=place % columns == 0)
     for label, colour in zip(clinic.SHARES, PALETTE, strict=False):
-        column[-1].barh(0, 0, color=colour, label=f"{label} patient")
-    column[-1].set_xlabel("Dollars spent")
-    figure.legend(loc="outside right center")
+        axes.barh(0, 0, color=colour, label=f"{label} patient")
+    figure.supxlabel("Dollars spent", size=11)
+    figure.legend(loc="outside upper right", ncols=2, fontsize=11)
     return figure
 
 
