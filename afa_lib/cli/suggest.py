@@ -45,7 +45,6 @@ def suggest(
     reading: options.Reading,
 ) -> None:
     """List the blank cells of your table that are most worth measuring next."""
-    from afa_lib.beyond.own_table.forecasting import advice_on
     from afa_lib.beyond.own_table.shopping_list import as_text, cases_listed, list_bytes, totals
     from afa_lib.c45 import C45Classifier
     from afa_lib.writing import Outputs
@@ -75,7 +74,8 @@ def suggest(
     if picks.empty:
         remark(_why_nothing(job, budget, wanted))
     else:
-        remark(as_text(totals(picks)), _remarks(picks, data, budget), advice_on(job))
+        remark(as_text(totals(picks)), _remarks(picks, data, budget))
+        remark("Fill them in, write ! where a value cannot be had, and run this again.")
     if output:
         remark(f"Wrote {output}")
 

@@ -8,7 +8,7 @@ import pytest
 
 from afa_lib import BoundedActiveClassifier, Dataset, PartialDataClassifier, load_dataset
 from afa_lib.beyond.own_table.assessment import assessed
-from afa_lib.beyond.own_table.forecasting import advice_on, forecast_in_words, forecast_up_to
+from afa_lib.beyond.own_table.forecasting import forecast_in_words, forecast_up_to
 from afa_lib.beyond.own_table.job import Job, load_classifier
 
 BOTH = pytest.mark.parametrize("case_budget", [None, 2])
@@ -79,13 +79,11 @@ def test_the_forecast_is_in_the_unit_of_the_penalties(case_budget):
     assert "mean penalty" in forecast_in_words(small, jobs[0])
 
 
-def test_a_rare_class_is_worth_buying_for_and_a_solved_table_is_not():
-    rare = Job(patients({"a": 3, "b": 0}, 0.15, rows=600, share=0.02))
-    assert advice_on(rare).startswith("Fill") and "not worth" not in forecast_in_words(
-        forecast_up_to(rare, 500), rare
-    )
+def test_the_forecast_says_that_it_speaks_of_accuracy_alone():
     solved = patients({"a": 1, "b": 1}, 0.3)
-    assert "not worth" in advice_on(Job(replace(solved, X=solved.X.assign(b=solved.y))))
+    job = Job(replace(solved, X=solved.X.assign(b=solved.y)))
+    words = forecast_in_words(forecast_up_to(job, 500), job)
+    assert "about 0.0 points" in words and "accuracy alone" in words and "worth" not in words
 
 
 @BOTH

@@ -43,12 +43,14 @@ def test_the_totals_and_the_list_by_case_add_up_to_the_list(afa):
     assert cases.set_index("row").cost.to_dict() == cells.groupby("row").cost.sum().to_dict()
     for test, own in cells.groupby("feature"):
         assert re.search(rf"{test} +{len(own)} +{own.cost.sum():g}\n", remarks)
-    assert cells.cost.sum() == 90 and "not worth" not in remarks
+    assert cells.cost.sum() == 90
 
 
-def test_suggest_says_when_buying_is_not_worth_it(afa):
+@pytest.mark.parametrize("command", ["suggest", "forecast"])
+def test_no_command_advises_against_buying(afa, command):
     pd.read_csv("t.csv").assign(answer=HEART.y).to_csv("t.csv", index=False)
-    assert "not worth it" in afa("suggest t.csv --target y --budget 500").err
+    said = afa(f"{command} t.csv --target y --budget 500")
+    assert said.out and "worth" not in said.out + said.err
 
 
 def test_the_report_is_one_file_in_which_names_stay_text(afa):

@@ -125,18 +125,19 @@ class CompletionVariance:
             [inputs, self.supervision * (table.labels[:, None] == np.arange(len(table.classes)))]
         )
         means = (matrix * known).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-        matrix = ((matrix - means) * known).astype(np.float32)
+        matrix = (matrix - means) * known
 
-        filled, basis, steps = matrix, state.rng.standard_normal((matrix.shape[1], self.rank), np.float32), []
+        filled, basis, steps = matrix, state.rng.standard_normal((matrix.shape[1], self.rank)), []
         for step in range(12):  # a power iteration for the singular vectors, alternating with imputation
             basis = np.linalg.qr(filled.T @ (filled @ basis))[0]
             filled = np.where(known, matrix, filled @ basis @ basis.T)
             if step % 6 == 5:
-                steps.append(filled[:, : len(owners)] + means[: len(owners)].astype(np.float32))
+                steps.append((filled + means)[:, : len(owners)])
         self._past = [*self._past, *steps][-len(steps) * (self.memory + 1) :]
         starts = np.flatnonzero(values == 0)
         variances = np.add.reduceat(np.var(self._past, axis=0), starts, axis=1)
-        return variances[state.rows, state.features] / state.prices
+        # Rounded, so that chance decides between equal rows, and not the processor's last digits.
+        return variances[state.rows, state.features].round(11) / state.prices
 
 
 @dataclass(frozen=True, kw_only=True)

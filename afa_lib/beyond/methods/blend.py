@@ -76,7 +76,7 @@ class Blend:
                 codes[train], labels[train], is_nominal, classes, 1 + len(self.forest.roots) // 2, rng
             )
             behind, earned = blend.margins(codes[test])
-            surprises += [surprise((1 - exponent) * earned - behind, labels[test]) for exponent in EXPONENTS]
+            surprises += surprise((1 - EXPONENTS[:, None, None]) * earned - behind, labels[test])
         self.exponent = best_exponent(surprises) * (1 - UNSEEN_OVERLAP * (1 - known))
 
     def _widened(self, codes: np.ndarray) -> np.ndarray:

@@ -89,6 +89,7 @@ class PairwiseDiscriminant:
         signal = bayes.class_prior @ (centres - bayes.class_prior @ centres) ** 2 * bayes.varies[columns]
         signal[coding.first_slots + coding.widths - 1] = 0  # never seen
         signal[coding.first_slots[coding.widths == 3]] = 0  # of two values, either says it all
+        signal = signal.round(10)  # so that the last digits decide no tie
         kept = np.argsort(-signal, kind="stable")[: min(self.MOST_INPUTS, np.count_nonzero(signal))]
         self.slots = np.r_[slots, np.full(len(coding.numeric), -1)][kept]
         self.columns, self.spread, self.centres = columns[kept], spread[kept], centres[:, kept]
@@ -145,7 +146,7 @@ class ImputedForest:
         weights = np.sqrt(self.fullness(bayes.cells) + 0.02)
         weights *= prior[bayes.labels] / np.bincount(bayes.labels, weights)[bayes.labels]
         weights /= weights.sum()
-        size = int(np.clip(1 / (weights @ weights), *self.ROWS))
+        size = round(np.clip(1 / (weights @ weights), *self.ROWS))
         class_given_slot = (
             prior[:, None] * bayes.by_class.probabilities / (prior @ bayes.by_class.probabilities)
         )

@@ -19,6 +19,12 @@ from afa_lib.kapoor.losses import checked_loss_matrix
 from afa_lib.kapoor.saved import storage
 
 
+def least_risky(probabilities: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """Each row's answer of least expected penalty: the first of equals, whatever their last digits."""
+    risks = probabilities @ penalties.T
+    return np.isclose(risks, risks.min(axis=1, keepdims=True), rtol=1e-11, atol=0).argmax(axis=1)
+
+
 class _SkippingBlanks(ClassifierMixin, BaseEstimator):
     """What the two classifiers share: reading a table as codes, and Bayes' rule."""
 
@@ -48,7 +54,7 @@ class _SkippingBlanks(ClassifierMixin, BaseEstimator):
         return softmax(np.vstack([self.model_.log_joint(block) for block in blocks]), axis=1)
 
     def _answers(self, probabilities: np.ndarray) -> np.ndarray:
-        return probabilities.argmax(axis=1)
+        return least_risky(probabilities, 1 - np.eye(len(self.classes_)))
 
     def predict(self, X: Any) -> np.ndarray:
         answers = self._answers(self.predict_proba(X))
@@ -121,7 +127,7 @@ class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
         return self
 
     def _answers(self, probabilities: np.ndarray) -> np.ndarray:
-        return (probabilities @ (self.penalties_.max() - self.penalties_).T).argmax(axis=1)
+        return least_risky(probabilities, self.penalties_)
 
     def progress(self, X: Any, available: Any = None) -> pd.DataFrame:
         """``label, probability, next_test`` by row, as for the bounded classifier. It waits for no test."""

@@ -75,7 +75,8 @@ class ColumnCoding:
             cells[:, j] = np.interp(codes[:, j], self.seen[j], scores)
         for j, first in zip(self.nominal, self.first_slots, strict=True):
             places = np.searchsorted(self.seen[j], codes[:, j])
-            cells[:, j] = first + np.where(np.isin(codes[:, j], self.seen[j]), places, self.distinct[j])
+            is_seen = np.append(self.seen[j], np.nan)[places] == codes[:, j]
+            cells[:, j] = first + np.where(is_seen, places, self.distinct[j])
         return np.where(np.isnan(codes), np.nan, cells)
 
     def recode_new(self, codes: np.ndarray) -> np.ndarray:
@@ -222,7 +223,8 @@ class ShrunkBayes:
         )
         overall = prior @ (variances + (means - prior @ means) ** 2)
         nats[coding.numeric] = 0.5 * (np.log(overall) - prior @ np.log(variances))
-        return np.maximum(nats, 0) * (self.varies | (world is not None))
+        # Rounded, because features are ranked by it, and the last digits depend on the processor.
+        return np.maximum(nats, 0).round(10) * (self.varies | (world is not None))
 
     def log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
         """log P(a row's known cells | class), shaped rows × classes."""

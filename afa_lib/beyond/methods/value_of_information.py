@@ -95,10 +95,10 @@ def value_of_information(state: CellState, sharing: np.ndarray | None = None) ->
     bayes = bayes_of(state)
     information = bayes.information()
     weights, blank = information + information.mean() + 1e-9, np.isnan(state.table.codes)
-    n = known_by_then(
-        state,
-        ~blank @ weights + (0 if sharing is None else blank[:, sharing].sum(axis=1) * 2 * weights.sum()),
-    )
+    preference = (~blank * weights).sum(axis=1)  # a matrix product would not give equal rows equal sums
+    if sharing is not None:
+        preference += blank[:, sharing].sum(axis=1) * 2 * weights.sum()
+    n = known_by_then(state, preference)
     weights = bayes.strength_posterior * (1 + 1 / np.maximum(STRENGTHS, 0.5))[:, None]
     removed = sum(
         weight[state.features] / (n + strengths[state.features] + 1) ** 2

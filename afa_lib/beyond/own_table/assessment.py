@@ -14,6 +14,7 @@ from afa_lib.melville.table import Table
 
 ENOUGH_ROWS = 10_000  # no further fold is tried once this many have been held out
 LARGE_CLASS = 20  # rows; if so many have no value of a test, that is no accident
+TREES = 16  # of a fold's PartialDataClassifier: half its own, for nearly the same answers
 REDEALS = 3  # see _stand_ins
 # What a cross-validated row is worth as an independent trial, chosen on the benchmark's dev sets. The folds
 # share their training rows, and the final classifier is none of theirs.
@@ -82,7 +83,7 @@ def interval_of(share: float, trials: float) -> tuple[float, float]:
 
 def _stand_ins(
     table: Table, folds: list[np.ndarray], rng: np.random.Generator
-) -> tuple[list[np.ndarray], list[float]]:
+) -> tuple[list[np.ndarray], list[int]]:
     """Copies of the table's codes with the blanks filled, and the weight of each copy's errors.
 
     The first is filled from each row's own fold. But a fold has few values of each test, and by chance they
@@ -92,7 +93,7 @@ def _stand_ins(
     """
     known, labels, members = ~np.isnan(table.codes), table.labels, np.eye(len(table.classes))[table.labels]
     if known.all():
-        return [table.codes], [1.0]
+        return [table.codes], [1]
     scores = drawn_scores(table.codes, table.schema.sizes > 0, labels, rng)
     # Where a class never had a test, its blanks would give it away, so it gets any class's values.
     never_tested = (members.T @ known == 0) & (members.sum(axis=0) >= LARGE_CLASS)[:, None]
@@ -104,13 +105,13 @@ def _stand_ins(
             fold[rows] = k
         own, anyones = (filled(table.codes, known, scores, g) for g in (fold + (FOLDS + 1) * labels, fold))
         copies.append(np.where(never_tested[labels], anyones, own))
-    return copies, [1.0, *[-1 / REDEALS] * REDEALS, 1.0]
+    return copies, [REDEALS, *[-1] * REDEALS, REDEALS]
 
 
-def _whole_confusion(counts: np.ndarray, weights: list[float]) -> np.ndarray:
-    """The weighted sum of ``counts[copy, truth, answer]``, in whole rows and with no count below 0."""
+def _whole_confusion(counts: np.ndarray, weights: list[int]) -> np.ndarray:
+    """The weighted mean of ``counts[copy, truth, answer]``, in whole rows and with no count below 0."""
     rows, wrong = counts[0].sum(axis=1), counts * (1 - np.eye(counts.shape[1]))
-    misses = np.clip(weights @ wrong.sum(axis=2), 0, rows)
+    misses = np.clip(weights @ wrong.sum(axis=2) / sum(weights), 0, rows)
     pattern = (wrong[0] + wrong[-1]).cumsum(axis=1)
     reached = np.rint(misses[:, None] * pattern / np.maximum(pattern[:, -1:], 1)).astype(int)
     return np.diff(reached, prepend=0) + np.diag(rows - reached[:, -1])
@@ -130,8 +131,8 @@ def assessed(job: Job) -> Assessment:
     counts, use = np.zeros((len(copies), len(classes), len(classes)), dtype=int), np.full(X.shape[1], 1e-9)
     for train, test in folds:
         model = job.model()
-        if not isinstance(model, BoundedActiveClassifier):  # which calibration would give the same answers
-            model.set_params(calibrate=job.data.loss_matrix is not None)
+        if not isinstance(model, BoundedActiveClassifier):  # calibration alone changes none of its answers
+            model.set_params(calibrate=job.data.loss_matrix is not None, n_estimators=TREES)
         model.fit(X.iloc[train], table.classes[labels[train]])
         cases = table.schema.decode(np.vstack([copy[test] for copy in copies]))
         answers = classes.get_indexer(model.predict(cases)).reshape(len(copies), -1)

@@ -22,7 +22,7 @@ body { font: 17px/1.5 system-ui, sans-serif; max-width: 44em; margin: 2em auto; 
 img { max-width: 100%; } table { border-collapse: collapse; } .answer { font-size: 1.15em; }
 td, th { padding: .2em .9em; text-align: right; border-bottom: 1px solid #ccc; overflow-wrap: anywhere; }
 </style>
-<h1>Is more data worth buying?</h1>
+<h1>What would more data gain?</h1>
 <p>The table <b>{{ data.name }}</b> has {{ data.X | length }} rows and {{ data.X.shape[1] }} features, with
 {{ data.for_sale().sum() }} blank cells to fill. The class is <b>{{ data.y.name }}</b>.</p>
 <p class="answer">{{ sentence }}</p>

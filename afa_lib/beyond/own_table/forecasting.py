@@ -1,4 +1,4 @@
-"""Is more money worth spending? notebooks/beyond/2_trust fits the weights here, and checks the answers."""
+"""What would more money gain? notebooks/beyond/2_trust fits the weights here, and checks the answers."""
 
 from typing import Any, NamedTuple
 
@@ -10,9 +10,6 @@ from afa_lib.beyond.own_table.rehearsal import Rehearsal
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.encoding import as_frame
 from afa_lib.datasets.prices import checked_budget, fits
-
-NEGLIGIBLE = 0.01  # of the loss without any test: half a point for two even classes, and less for a rare one
-ROOM_WON = 0.1  # about how much of the room a purchase wins, for advice that cannot wait for a rehearsal
 
 
 class Weights(NamedTuple):
@@ -119,7 +116,7 @@ def _price_of_the_rest(job: Job) -> float:
 
 
 def forecast_in_words(gains: pd.DataFrame, job: Job) -> str:
-    """The last row of a forecast, and what to make of it."""
+    """The last row of a forecast. Whether that gain is worth its price is for the user to say."""
     spend, gain, low, high = gains.iloc[-1]
     if not len(prices := job.table.prices[job.table.queries()]):
         usable = "" if job.case_budget is None else ", of a test within the case budget"
@@ -127,29 +124,11 @@ def forecast_in_words(gains: pd.DataFrame, job: Job) -> str:
     if not fits(prices.min(), spend):
         return f"Spending {spend:.12g} buys no cell."
     fills = ", which fills every useful blank," if fits(_price_of_the_rest(job), spend) else ""
-    if job.data.loss_matrix is None:
-        ends = f"{100 * low:+.1f} to {100 * high:+.1f}"
-        effect = f"add about {100 * gain:.1f} points of accuracy (80% interval {ends})"
-    else:
+    if job.data.loss_matrix is not None:
         effect = f"lower a case's mean penalty by about {gain:.2g} (80% interval {low:+.2g} to {high:+.2g})"
-    if gain <= NEGLIGIBLE * _blind_loss(job):
-        advice = "That is probably not worth buying."
-    elif low <= 0:
-        advice = "It may also gain nothing, so spend a part first, and forecast again."
-    elif job.data.loss_matrix is None:
-        advice = f"A gain is likely, at about {float(f'{spend / (100 * gain):.2g}'):.12g} a point."
-    else:
-        advice = "A gain is likely."
-    return f"Spending {spend:.12g} more{fills} should {effect}. {advice}"
-
-
-def advice_on(job: Job) -> str:
-    """What to do with a list of cells: fill it in, or keep the money if even every blank would add little."""
-    rehearsal, price = Rehearsal(job), _price_of_the_rest(job)
-    room = rehearsal.doublings(len(job.table.queries()[0])) * min(rehearsal.held_out_loss(), _blind_loss(job))
-    if price and ROOM_WON * room <= NEGLIGIBLE * _blind_loss(job):
-        return (
-            f"Buying is probably not worth it: even filling every blank, for {price:.12g}, should add "
-            "little. `afa forecast` has the details."
-        )
-    return "Fill them in, write ! where a value cannot be had, and run this again."
+        return f"Spending {spend:.12g} more{fills} should {effect}."
+    return (
+        f"Spending {spend:.12g} more{fills} should add about {100 * gain:.1f} points of accuracy "
+        f"(80% interval {100 * low:+.1f} to {100 * high:+.1f}). This speaks of accuracy alone: "
+        "the recall of one class may change far more."
+    )

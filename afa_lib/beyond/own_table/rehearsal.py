@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
+from afa_lib.beyond.methods.partial_data import least_risky
 from afa_lib.beyond.methods.shrunk_bayes import ShrunkBayes
 from afa_lib.beyond.methods.value_of_information import likely_tests
 from afa_lib.beyond.own_table.job import Job
@@ -25,9 +27,8 @@ class Rehearsal:
         return ShrunkBayes(cells, labels, self.job.table.schema.sizes > 0, len(self.job.table.classes))
 
     def _penalties(self, model: ShrunkBayes, cases: np.ndarray, truth: np.ndarray) -> np.ndarray:
-        scores, penalties = model.log_joint(cases), self.job.penalties.to_numpy()
-        risks = np.exp(scores - scores.max(axis=1, keepdims=True)) @ penalties.T
-        return penalties[risks.argmin(axis=1), truth]
+        probabilities, penalties = softmax(model.log_joint(cases), axis=1), self.job.penalties.to_numpy()
+        return penalties[least_risky(probabilities, penalties), truth]
 
     def doublings(self, bought: Any) -> Any:
         """How many times this many further cells double the known ones."""

@@ -32,21 +32,31 @@ def drawn_scores(
     shares = _shares_below(values, is_nominal, labels)
     scores, ranges = ndtri(shares.mean(axis=0)), ndtri(shares)
     sample, noise = rng.permutation(len(values))[:MOST_ROWS], np.full(values.shape[1], FIRST_NOISE)
-    signs = np.sign(np.linalg.svd(scores[sample], full_matrices=False)[2][0])
+    signs = np.where(_main_axis(scores[sample]).round(9) < 0, -1, 1)
     loadings = np.outer(signs * np.sqrt(1 - noise), np.eye(FACTORS)[0])
-    for rows in [sample] * (SWEEPS - LAST_SWEEPS) + [np.arange(len(values))] * LAST_SWEEPS:
-        seen, (i, j) = known[rows], np.nonzero(known[rows])
-        factors = _drawn_coefficients(scores[rows], seen / noise, loadings, 1, rng)
-        centre, spread = (factors @ loadings.T)[i, j], np.sqrt(noise)[j]
-        low, high = ndtr((ranges[:, rows[i], j] - centre) / spread)
-        drawn = centre + spread * ndtri(np.clip(low + (high - low) * rng.random(len(i)), 1e-9, 1 - 1e-9))
-        scores[rows[i], j] = np.clip(drawn, *ranges[:, rows[i], j])
-        loadings = _drawn_coefficients(scores[rows].T, (seen / noise).T, factors, LOADING_PRIOR, rng)
-        squares = (seen * (scores[rows] - factors @ loadings.T) ** 2).sum(axis=0)
-        noise = (squares + 2 * NOISE_PRIOR) / rng.chisquare(seen.sum(axis=0) + 2)
-        variances = (loadings**2).sum(axis=1) + noise  # which must be 1
-        loadings, noise = loadings / np.sqrt(variances)[:, None], noise / variances
+    for rows, sweeps in (sample, SWEEPS - LAST_SWEEPS), (np.arange(len(values)), LAST_SWEEPS):
+        own, seen = scores[rows], known[rows]
+        i, j = np.nonzero(seen)
+        limits = ranges[:, rows[i], j]
+        for _ in range(sweeps):
+            factors = _drawn_coefficients(own, weights := seen / noise, loadings, 1, rng)
+            own[i, j] = _drawn_within(limits, (factors @ loadings.T)[i, j], np.sqrt(noise)[j], rng)
+            loadings = _drawn_coefficients(own.T, weights.T, factors, LOADING_PRIOR, rng)
+            squares = (seen * (own - factors @ loadings.T) ** 2).sum(axis=0)
+            noise = (squares + 2 * NOISE_PRIOR) / rng.chisquare(seen.sum(axis=0) + 2)
+            variances = (loadings**2).sum(axis=1) + noise  # which must be 1
+            loadings, noise = loadings / np.sqrt(variances)[:, None], noise / variances
+        scores[rows] = own
     return np.where(known, scores, rng.normal(factors @ loadings.T, np.sqrt(noise)))
+
+
+def _drawn_within(
+    limits: np.ndarray, centre: np.ndarray, spread: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Normal draws, each between its two limits."""
+    low, high = ndtr((limits - centre) / spread)
+    shares = np.clip(low + (high - low) * rng.random(len(low)), 1e-9, 1 - 1e-9)
+    return np.clip(centre + spread * ndtri(shares), *limits)
 
 
 def _drawn_coefficients(
@@ -55,8 +65,8 @@ def _drawn_coefficients(
     """For each row of ``targets``, a posterior draw of its coefficients in a weighted ridge regression."""
     products = (inputs[:, :, None] * inputs[:, None]).reshape(len(inputs), -1)
     precisions = (weights @ products).reshape(-1, FACTORS, FACTORS) + prior * np.eye(FACTORS)
-    sums = rng.normal(rng.normal(weights * targets, np.sqrt(weights)) @ inputs, np.sqrt(prior))
-    return np.linalg.solve(precisions, sums[..., None])[..., 0]
+    jitter = np.linalg.cholesky(precisions) @ rng.standard_normal((len(targets), FACTORS, 1))
+    return np.linalg.solve(precisions, (weights * targets @ inputs)[..., None] + jitter)[..., 0]
 
 
 def _shares_below(values: np.ndarray, is_nominal: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -79,8 +89,17 @@ def _ranked_by_class(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     np.add.at(counts, (codes, labels), 1)
     sizes = counts.sum(axis=1, keepdims=True)
     leanings = counts / sizes - counts.sum(axis=0) / counts.sum()
-    axis = np.linalg.svd(leanings * np.sqrt(sizes), full_matrices=False)[2][0]
-    return rankdata(leanings @ axis, "ordinal")[codes]
+    places = leanings @ _main_axis(leanings * np.sqrt(sizes))
+    return rankdata(places.round(8), "ordinal")[codes]  # rounded, so that the last digits decide no tie
+
+
+def _main_axis(points: np.ndarray) -> np.ndarray:
+    """The first singular vector, by power iteration. An SVD would leave its sign to the processor."""
+    axis = np.sqrt(np.arange(points.shape[1]) + 2.0)
+    for _ in range(20):
+        axis = points @ axis @ points
+        axis /= np.linalg.norm(axis) + 1e-9
+    return axis
 
 
 def filled(values: np.ndarray, known: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
 """Probabilities that can be believed. This is not in the paper; docs/results.md has the measurements.
 
-Naive Bayes counts overlapping tests twice, and the search picks the tests that happen to look best. So the
-evidence of every test is tempered by one exponent, which is chosen on held-out rows. The result is naive
-Bayes again, so the search and the loss matrix both work with the tempered probabilities.
+Naive Bayes counts overlapping tests twice, and the search picks the tests that happen to look best, while
+shrinkage can understate a test of many categories. So all the evidence is tempered, up or down, by an exponent
+chosen on held-out rows. The result is naive Bayes again, which the search and the loss matrix then work with.
 """
 
 from collections.abc import Callable, Iterator
@@ -31,9 +31,10 @@ def held_out_folds(
             yield np.setdiff1d(order, order[fold::FOLDS]), order[fold::FOLDS]
 
 
-def surprise(scores: np.ndarray, labels: np.ndarray) -> float:
-    """The summed log loss of scores that are log probabilities but for a constant in each row."""
-    return -np.maximum(log_softmax(scores, axis=1)[np.arange(len(labels)), labels], -MOST_SURPRISE).sum()
+def surprise(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each exponent's summed log loss, from log probabilities [exponent, row, class] but for a constant."""
+    of_the_truth = log_softmax(scores, axis=2)[:, np.arange(len(labels)), labels]
+    return -np.maximum(of_the_truth, -MOST_SURPRISE).sum(axis=1)
 
 
 def best_exponent(surprises: np.ndarray) -> float:
@@ -61,18 +62,17 @@ def calibrated(
     ``values`` is the table before any cuts, from which the overlap of the tests is learned.
     """
     whole, known = plan_from(np.arange(len(labels)))[0], ~np.isnan(values)
-    rng, surprises = np.random.default_rng(0), np.where(EXPONENTS <= 1, 0, np.inf)  # never sharper
+    if whole.test_at(whole.root) == ANSWER:
+        return whole.posterior
+    rng, surprises = np.random.default_rng(0), np.zeros(len(EXPONENTS))
     scores = drawn_scores(values, is_nominal, labels, rng)
-    for train, test in held_out_folds(labels, rng) if whole.test_at(whole.root) != ANSWER else ():
+    for train, test in held_out_folds(labels, rng):
         plan, codes = plan_from(train)
         cases = filled(codes[test], known[test], scores[test], labels[test])
         rows, features = np.nonzero(plan.tests_done(cases))
         slots = plan.posterior.starts[features] + cases[rows, features]
-        results = sparse.csr_array(
-            (np.ones(len(rows)), (rows, slots)), shape=(len(test), plan.tables.shape[1])
-        )
-        prior = np.log(plan.posterior.class_prior + 1e-300)
-        for k, exponent in enumerate(EXPONENTS[EXPONENTS <= 1]):
-            evidence = results @ np.log(tempered(plan.posterior, exponent).flat_means()).T
-            surprises[k] += surprise(prior + evidence, labels[test])
+        results = sparse.csr_array((np.ones(len(rows)), (rows, slots)), (len(test), plan.tables.shape[1]))
+        tables = (tempered(plan.posterior, exponent).flat_means() for exponent in EXPONENTS)
+        evidence = np.array([results @ np.log(table).T for table in tables])
+        surprises += surprise(np.log(plan.posterior.class_prior + 1e-300) + evidence, labels[test])
     return tempered(whole.posterior, best_exponent(surprises))
