@@ -19,7 +19,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
 
     Category, text and boolean columns get a branch for each value, numeric ones a threshold. A row with an
     unknown value (NaN, or a category never declared in training) goes down every branch, in fractions.
-    ``laplace`` adds one to each class count of a leaf when it gives probabilities.
+    ``laplace`` adds one to each class count of a leaf when it gives probabilities. As in J48, ``predict``
+    ignores it, so for a row with unknown values it may not name the class of highest probability.
 
     Reference: Quinlan 1993. Example: ``print(C45Classifier().fit(X, y).export_text())``
     """
@@ -39,14 +40,18 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        codes = self._codes(X)
+        return self.tree_.predict_proba(codes)
+
+    def predict(self, X: Any) -> np.ndarray:
+        codes = self._codes(X)
+        return self.classes_[self.tree_.predict(codes)]
+
+    def _codes(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         frame = estimator_frame(self, X, reset=False)
         unseen_cells(frame, self.schema_, self.known_)  # which refuses a column of strange categories
-        return self.tree_.predict_proba(self.schema_.encode(frame))
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        return self.schema_.encode(frame)
 
     def export_text(self) -> str:
         """The pruned tree, a line for each branch. A leaf shows its class and (weight/errors)."""

@@ -1,13 +1,13 @@
 """C4.5 on integer codes, as plain functions: fit a tree, predict, and score one-cell refits exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from afa_lib.c45.kernels import predict
 from afa_lib.c45.kernels.fitting import fit_and_refit
-from afa_lib.c45.kernels.storage import FRAME, NODE, USED, Data, OutOfRoom, Work
+from afa_lib.c45.kernels.storage import FRAME, NODE, TOLERANCE, USED, Data, OutOfRoom, Work
 from afa_lib.c45.waiting import run_watched
 from afa_lib.jit import sooner
 
@@ -40,6 +40,11 @@ class PrunedTree:
         top = out.max(axis=1, keepdims=True)
         return np.where(out > top - predict.TIE, top, out)  # so that argmax gives a tie to the first class
 
+    def predict(self, codes: np.ndarray) -> np.ndarray:
+        """Each row's class. J48 chooses it without Laplace's correction, and gives a tie to the first."""
+        shares = replace(self, laplace=False).predict_proba(codes)
+        return (shares > shares.max(axis=1, keepdims=True) - TOLERANCE).argmax(axis=1)
+
 
 class CodedTable(NamedTuple):
     """A training set. ``codes`` is NaN where unknown, a label is -1 if unknown, a size is 0 if numeric."""
@@ -67,7 +72,7 @@ def refit_changes(
     metric: str = "accuracy",
     laplace: bool = True,
 ) -> np.ndarray:
-    """A(F, F[row, feature] = value) - A(F), the numerator of Eq. 2, as a refit from scratch would give it.
+    """The numerator of Eq. 2 for each cell and value, as a refit from scratch would give it.
 
     Each cell must be unknown and in a labelled row. A numeric value must already occur in its column: a
     new one could move thresholds in parts of the tree that the row never reaches.

@@ -14,7 +14,7 @@ from afa_lib.c45.tree import CodedTable, fit_tree, refit_changes
 from afa_lib.datasets.encoding import Schema
 from afa_lib.datasets.numeric import as_nominal, binned, quantile_cuts
 from afa_lib.melville.learners import Learner
-from afa_lib.melville.metrics import Metric, metric_from
+from afa_lib.melville.metrics import Metric, accuracy, metric_from
 from afa_lib.melville.table import Table
 
 QUANTILES = 4  # a numeric feature's V_1 ... V_K are the medians of its quartiles
@@ -109,6 +109,7 @@ def score_changes(
 ) -> np.ndarray:
     """A(F, F[i, j] = V_k) - A(F) for each hypothetical value: the numerator of Eq. 2.
 
+    As in Melville's own program, only the training sees V_k: both models are measured on F as it stands.
     C4.5 with a named metric takes the compiled refit, which gives what the loop below would. To run the loop,
     as you may have edited it, pass the metric as a function: ``SampledEU(metric=metrics.accuracy)``.
     """
@@ -122,7 +123,8 @@ def score_changes(
     codes, labelled = table.codes.copy(), table.labels >= 0
 
     def training_score() -> float:
-        return measure(table.labels[labelled], learner.fit(codes)(codes[labelled]))
+        model = learner.fit(codes, decisive=measure is accuracy)
+        return measure(table.labels[labelled], model(table.codes[labelled]))
 
     before, changes = training_score(), []
     for row, feature, value in zip(rows, features, values, strict=True):

@@ -46,18 +46,24 @@ class Learner:
         # Some learners that take blanks refuse a column of nothing else. A constant teaches them as little.
         return clone(self.classifier).fit(self._frame(np.where(blank, 0, known)), y)
 
-    def fit(self, codes: np.ndarray, rows: np.ndarray | None = None) -> Callable[[np.ndarray], np.ndarray]:
-        """M = L(T) on all or some rows, as a function from codes to a probability for each class."""
+    def fit(
+        self, codes: np.ndarray, rows: np.ndarray | None = None, *, decisive: bool = False
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """M = L(T) on all or some rows, as a function from codes to a probability for each class.
+
+        A ``decisive`` model gives all of it to the class that its ``predict`` names.
+        """
         table = self.table
         if self.is_c45:
             some = slice(None) if rows is None else rows
             coded = table.coded._replace(codes=codes[some], labels=table.labels[some])
-            return fit_tree(coded, laplace=self.classifier.laplace).predict_proba
+            tree, certain = fit_tree(coded, laplace=self.classifier.laplace), np.eye(len(table.classes))
+            return (lambda cases: certain[tree.predict(cases)]) if decisive else tree.predict_proba
         model = self.model(codes, rows)
 
         def probabilities(cases: np.ndarray) -> np.ndarray:
             frame = self._frame(cases)
-            if not hasattr(model, "predict_proba"):
+            if decisive or not hasattr(model, "predict_proba"):
                 return (np.asarray(model.predict(frame))[:, None] == table.classes).astype(float)
             out = np.zeros((len(cases), len(table.classes)))
             out[:, pd.Index(table.classes).get_indexer(model.classes_)] = model.predict_proba(frame)

@@ -32,8 +32,10 @@ def assert_exact(table, rng, count, metric="accuracy", laplace=True):
     rows, features = rng.permutation(np.argwhere(open_cells))[:count].reshape(-1, 2).T
     values = np.array([rng.choice(codes[~np.isnan(codes[:, j]), j]) for j in features])
 
-    def score(codes):
-        tree = fit_tree(table._replace(codes=codes), laplace=laplace)
+    def score(training):
+        tree = fit_tree(table._replace(codes=training), laplace=laplace)
+        if metric == "accuracy":
+            return np.mean((tree.predict(codes) == labels)[labels >= 0])
         return METRICS[metric](labels[labels >= 0], tree.predict_proba(codes[labels >= 0]))
 
     before, plain = score(codes), []

@@ -40,7 +40,7 @@ def test_equation_1_from_public_parts():
             filled = X.copy()
             filled.loc[row, feature] = value
             expected += p * (
-                C45Classifier().fit(filled, y).score(filled, y) - C45Classifier().fit(X, y).score(X, y)
+                C45Classifier().fit(filled, y).score(X, y) - C45Classifier().fit(X, y).score(X, y)
             )
         assert scores[k] == pytest.approx(expected / costs[feature], abs=1e-12)
 

@@ -88,10 +88,11 @@ def fit_and_refit(
             return
         used.done = k
         at = fill_cell(data, work, rows[k], features[k], values[k])
-        if walk(data, work, rows[k], features[k], np.bool_(False)):
+        changed = walk(data, work, rows[k], features[k], np.bool_(False))
+        clear_cell(data, rows[k], features[k], at)  # only the training sees the value
+        if changed:
             changes[k] = training_score(data, work, metric, laplace) - before
         while used.undo:
             used.undo -= 1
             work.nodes[work.undo[used.undo].index] = work.undo[used.undo]
         used.nodes = nodes
-        clear_cell(data, rows[k], features[k], at)

@@ -116,7 +116,7 @@ def predict_training_rows(data: Data, work: Work, laplace: float) -> None:
 @called
 def training_score(data: Data, work: Work, metric: int, laplace: float) -> float:
     """The pruned tree's mean score on the labelled training rows; higher is better."""
-    predict_training_rows(data, work, laplace)
+    predict_training_rows(data, work, 0.0 if metric == ACCURACY else laplace)
     default, corrections, score = work.defaults[0], work.probabilities, 0.0
     for row in range(len(corrections)):
         label, copies, gained = data.labels[row], work.weights[row], 0.0
@@ -125,7 +125,9 @@ def training_score(data: Data, work: Work, metric: int, laplace: float) -> float
         if metric == ACCURACY:
             right = True
             for c in range(len(default)):  # the first class wins a tie
-                right &= default[c] + each * corrections[row, c] < truth + (-TIE if c < label else TIE)
+                right &= default[c] + each * corrections[row, c] < truth + (
+                    -TOLERANCE if c < label else TOLERANCE
+                )
             gained = 1.0 if right else 0.0
         elif metric == LOG:
             gained = math.log2(max(truth, SMALLEST))
