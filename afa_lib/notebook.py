@@ -2,7 +2,6 @@
 
 from afa_lib import claims
 from afa_lib.beyond.benchmark import trust
-from afa_lib.claims.protocols import compare_kapoor, compare_melville
 from afa_lib.companion import beyond, clinic, own_job, scorecard, sketches
 from afa_lib.companion.buying_game import buying_game
 from afa_lib.companion.consulting import patient_walk, tree_explorer
@@ -13,7 +12,8 @@ from afa_lib.companion.stepping import plot_purchases, policy_stepper
 from afa_lib.companion.style import in_points, label_of
 from afa_lib.companion.widgets import explore
 from afa_lib.datasets.bundled import heart_prices
-from afa_lib.experiments.budgeted import spending
+from afa_lib.experiments.acquisition import compare_melville
+from afa_lib.experiments.budgeted import compare_kapoor, spending
 from afa_lib.experiments.clock import cpu_seconds
 from afa_lib.experiments.paper_settings import describe_features, protocol_of
 from afa_lib.experiments.selections import watch_selections

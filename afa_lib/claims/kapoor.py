@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of
-from afa_lib.claims.protocols import priced
 from afa_lib.datasets.bundled import load_dataset
 from afa_lib.experiments.budgeted_folds import SHARE
-from afa_lib.experiments.paper_settings import describe_features
+from afa_lib.experiments.paper_settings import describe_features, priced
 from afa_lib.kapoor import BoundedActiveClassifier
 
 Reading = Mapping[str, str]

@@ -1,6 +1,6 @@
 """The protocol of Melville et al., section 3: learning curves over cross-validation folds."""
 
-import dataclasses
+import functools
 import itertools
 import math
 import warnings
@@ -13,8 +13,10 @@ import pandas as pd
 
 from afa_lib.datasets.dataset import Dataset, MelvilleSettings
 from afa_lib.datasets.prices import checked_count, fits
-from afa_lib.experiments.comparison import check_settings, labelled, listed_sets, with_settings
+from afa_lib.experiments.comparison import check_settings, labelled, listed_sets, meaning_of, with_settings
 from afa_lib.experiments.folds import Fold, stratified_folds
+from afa_lib.experiments.paper_settings import with_blanks_as_values
+from afa_lib.experiments.progress import counting
 from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.melville.algorithm1 import algorithm1
 from afa_lib.melville.learners import Learner
@@ -89,7 +91,8 @@ def compare_acquisition(
     """Test accuracy against spend on one set or several, by the protocol of Melville et al. 2005, section 3.
 
     Every policy gets the same folds and initial cells. Accuracy is measured on unmasked test rows after each
-    batch's worth of spend at the mean price, and no further than there are cells for sale.
+    batch's worth of spend at the mean price, and no further than there are cells for sale. On the paper's
+    sets a cell that the source lacks is sold too, and stays blank once paid for, as in Melville's program.
 
     start, initial : the set's "early" or "later" start, or a number of random cells. A set that is not the
         paper's starts with a fifth or two fifths of its cells, and buys another fifth in 20 batches.
@@ -115,6 +118,8 @@ def compare_acquisition(
             one, start=start, initial=initial, batch_size=batch_size, batch_factor=batch_factor, steps=steps
         )
         source = source_table(one, costs)
+        if one.melville:
+            source = replace(source, available=np.isfinite(source.prices))
         splits = stratified_folds(source.labels, repeats=repeats, folds=folds, seed=seed)[:count]
         spends = _spends_on_offer(source, splits, schedule, one.name)
         for (label, policy), fold in itertools.product(named.items(), splits):
@@ -123,15 +128,51 @@ def compare_acquisition(
     return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 
+def compare_melville(
+    data: Dataset | Iterable[Dataset],
+    policies: Policies,
+    *,
+    start: str = "early",
+    batch: str = "our batches",
+    source_blanks: str = "stay unknown",
+    batch_factor: float = 1,
+    **options: Any,
+) -> pd.DataFrame:
+    """``compare_acquisition``, with its ``options``, under one reading of the paper. Ours makes Figure 1."""
+    meaning_of(start, "start", dict.fromkeys(["early", "first useful", "later"]))
+    batch_factor *= meaning_of(batch, "batch", {"our batches": 1, "twice as large": 2})
+    filled = meaning_of(source_blanks, "source_blanks", {"stay unknown": False, "are a value": True})
+    sets, named, results = listed_sets(data), labelled(policies, CELL_POLICIES, options), []
+    with counting("", total=len(sets)) as advance:
+        for one in sets:
+            own = {"initial": first_useful_start(one)} if start == "first useful" else {"start": start}
+            if filled:
+                one = replace(one, X=with_blanks_as_values(one.X, one.X.columns[one.X.isna().any()]))
+            results.append(compare_acquisition(one, named, batch_factor=batch_factor, **own | options))
+            advance()
+    return pd.concat(results, ignore_index=True)
+
+
+@functools.cache
+def first_useful_start(data: Dataset) -> int:
+    """The smallest start at which the first tree beats the majority class in most folds of one run.
+
+    It tries ten equal steps from the early start to the later one.
+    """
+
+    def accuracy(initial: int) -> np.ndarray:
+        curves = compare_acquisition(data, "random", initial=initial, steps=1, repeats=1, cache=False)
+        return curves["value"][curves["spend"] == 0].to_numpy()
+
+    early, later = (schedule_for(data, start=start).initial for start in ("early", "later"))
+    majority, starts = accuracy(0), np.linspace(early, later, 11).round().astype(int).tolist()
+    return next((initial for initial in starts if np.mean(accuracy(initial) > majority) > 0.5), later)
+
+
 def labelled_policies(policies: Policies, settings: Mapping[str, Any] | None = None) -> dict[str, Policy]:
     """{label: policy}, each with those of ``settings`` that it has."""
-
-    def label_of(policy: Policy) -> str:
-        names = (name for name in CELL_POLICIES if policy == policy_from(name, CELL_POLICIES))
-        return next(names, str(policy) if dataclasses.is_dataclass(policy) else type(policy).__name__)
-
     settings = settings or {}
-    given = labelled(policies, label_of, settings)
+    given = labelled(policies, CELL_POLICIES, settings)
     named = {label: policy_from(policy, CELL_POLICIES) for label, policy in given.items()}
     check_settings(settings, named.values())
     return {label: with_settings(policy, settings) for label, policy in named.items()}
@@ -151,7 +192,7 @@ def source_table(data: Dataset, costs: Any = None) -> Table:
 def starting_table(source: Table, fold: Fold, initial: int) -> Table:
     """The fold's training rows, with all but ``initial`` random cells hidden."""
     train = source.take(fold.train)
-    known = np.flatnonzero(train.available)
+    known = np.flatnonzero(~np.isnan(train.codes))
     if initial > len(known):
         raise ValueError(f"initial is {initial}, but the training rows have only {len(known)} known cells")
     train.codes.flat[fold.rng(0).permutation(known)[initial:]] = np.nan
@@ -193,7 +234,11 @@ def simulate(
         bought.append(np.array(batch[:2]))
         return learner
 
-    algorithm1(learner, policy, buy, batch_size=batch_size, budget=budget, random_state=rng)
+    def spent() -> bool:  # Algorithm 1 itself charges nothing for a cell that stays blank
+        return not fits(learner.table.prices[tuple(np.hstack(bought))].sum() + cheapest, budget)
+
+    cheapest = source.prices[source.available].min()
+    algorithm1(learner, policy, buy, batch_size=batch_size, budget=budget, stop=spent, random_state=rng)
     rows, features = np.hstack(bought)
     return rows, features
 

@@ -11,13 +11,22 @@ import pandas as pd
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import checked_budget, checked_count, feature_prices, fits
 from afa_lib.experiments.budgeted_folds import ALL_DATA, SHARE, run_repeat
-from afa_lib.experiments.comparison import check_settings, labelled, listed_sets, with_settings
+from afa_lib.experiments.comparison import (
+    check_settings,
+    labelled,
+    listed_sets,
+    meaning_of,
+    settings_of,
+    with_settings,
+)
 from afa_lib.experiments.folds import stratified_folds
-from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
+from afa_lib.experiments.paper_settings import priced, protocol_of, with_abstentions
+from afa_lib.experiments.progress import counting
 from afa_lib.experiments.statistics import conditions_of
 from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.kapoor import SFL, BudgetedLearner, as_policy
-from afa_lib.kapoor.policies import is_named, model_for
+from afa_lib.kapoor.policies import model_for
+from afa_lib.names import PROBE_POLICIES
 
 PAPER_POLICIES = ("round_robin", "biased_robin", "greedy", "sfl", "rsfl", ALL_DATA)
 
@@ -49,8 +58,8 @@ def compare_budgeted(
     """Test error by learning budget on one set or several, as in Kapoor & Greiner 2005, section 4.
 
     policies : names (with "all_data"), configured policies and functions, in a list or as {label: policy}.
-        On a set that carries the paper's settings, a name runs with those: ties to the first pair, d = 25
-        and K = classes × b_C. A configured policy runs as given, and has the name only if it is the same.
+        On a set that carries the paper's settings, those fill in whatever a policy leaves unset: ties to the
+        first pair, d = 25 and K = classes × b_C.
     budgets, classifier_budget : b_L and b_C. By default the set's own, or 10 to 200 tests and 3 a case.
     costs : prices in place of ``data.costs``.
     first_folds : stop after this many of the ``repeats`` × ``folds``, as in ``compare_acquisition``.
@@ -76,25 +85,8 @@ def compare_budgeted(
     model_for(None, model)
     sets = [one if costs is None else dataclasses.replace(one, costs=costs) for one in listed_sets(data)]
     changes = settings | ({} if ties is None else {"ties": SFL(ties=ties).ties})
-
-    def run_as(policy: Any, one: Dataset) -> Any:
-        if isinstance(policy, str) and policy != ALL_DATA:
-            return paper_policy(policy, one, classifier_budget=classifier_budget)
-        return policy if policy == ALL_DATA else as_policy(policy)
-
-    def label_of(policy: Any) -> str:
-        if not is_named(policy):
-            return type(policy).__name__
-        if all(
-            with_settings(policy, changes) == with_settings(run_as(policy.name, one), changes) for one in sets
-        ):
-            return policy.name
-        own = {k: v for k, v in dataclasses.asdict(policy).items() if v != getattr(type(policy), k)}
-        shown = (f"{k}={getattr(v, '__name__', repr(v))}" for k, v in own.items())
-        return f"{type(policy).__name__}({', '.join(shown)})"
-
-    named = labelled(policies, label_of, changes)
-    check_settings(settings, [run_as(policy, sets[0]) for policy in named.values()])
+    named = labelled(policies, PROBE_POLICIES, changes)
+    check_settings(settings, [paper_policy(policy, sets[0]) for policy in named.values()])
     options = {"loss_matrix": loss_matrix, "shared_costs": shared_costs, "lookahead": lookahead}
     count = folds * repeats if first_folds is None else checked_count(first_folds, "first_folds", least=1)
     cut_short = {"folds_per_run": folds} if count < folds else {}
@@ -112,7 +104,7 @@ def compare_budgeted(
         splits = stratified_folds(y, repeats=repeats, folds=folds, seed=seed)[:count]
         runs = [list(run) for _, run in itertools.groupby(splits, key=lambda fold: fold.repeat)]
         for label, given in named.items():
-            policy = with_settings(run_as(given, one), changes)
+            policy = with_settings(paper_policy(given, one, classifier_budget=classifier_budget), changes)
             for run in runs:
                 table = X.iloc[:, run[0].rng(1).permutation(X.shape[1])] if shuffle_columns else X
                 arguments = table, y, policy, learner, spends, discretise, shares, run
@@ -120,6 +112,73 @@ def compare_budgeted(
                     Trial({"dataset": one.name, "policy": label} | cut_short, run_repeat, arguments)
                 )
     return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
+
+
+def paper_policy(given: Any, data: Dataset, *, classifier_budget: float | None = None) -> Any:
+    """The policy, with the figures' settings wherever the user gave none.
+
+    Outside the paper's sets the library's defaults hold, which do not depend on the currency.
+    """
+    policy = given if given == ALL_DATA else as_policy(given)
+    if not data.kapoor or not isinstance(policy, SFL):
+        return policy
+    tests = data.kapoor.classifier_budget if classifier_budget is None else classifier_budget
+    figures = {"ties": "first", "depth": 25, "k": max(1, int(data.y.nunique() * min(tests, 1e6)))}
+    unset = {name: value for name, value in figures.items() if getattr(policy, name, None) is None}
+    return with_settings(policy, unset)
+
+
+def compare_kapoor(
+    data: Dataset | Iterable[Dataset],
+    policies: Any,
+    *,
+    loss: str | None = None,
+    equal_scores: str | None = None,
+    depth: str = "depth 25",
+    k: str | int = "classes × b_C",
+    heart_prices: str = "full prices",
+    discretise: str | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """``compare_budgeted``, with its ``options``, under one reading of the paper. Ours makes the figures.
+
+    A reading that is given holds for every policy. ``k`` may also be a number. ``discretise`` is by default
+    "whole" on the paper's own sets, as in its figures. On any other table it is "bought", which is no leak.
+    """
+    ties = {None: None, "the first pair": "first", "a random pair": "random", "the last pair": "last"}
+    reading = {
+        "own_loss": meaning_of(loss, "loss", {None: None, "all features": False, "the probed feature": True}),
+        "ties": meaning_of(equal_scores, "equal_scores", ties),
+        "depth": meaning_of(depth, "depth", {"depth 25": None, "depth 10": 10}),
+    }
+    sets, results = [priced(one, heart_prices) for one in listed_sets(data)], []
+    replaced = [*options, *(name for name, value in reading.items() if value is not None)]
+    named = labelled(policies, PROBE_POLICIES, replaced)
+    # A reading is one of the whole paper, so it may hold settings that none of these policies has.
+    known = set().union(*(settings_of(paper_policy(policy, sets[0])) for policy in named.values()))
+    with counting("", total=len(sets)) as advance:
+        for one in sets:
+            reading["k"] = _k_under(k, one, options.get("classifier_budget"))
+            own = {name: value for name, value in reading.items() if name in known and value is not None}
+            own["discretise"] = discretise or ("whole" if one.kapoor else "bought")
+            results.append(compare_budgeted(one, named, **own | options))
+            advance()
+    return pd.concat(results, ignore_index=True)
+
+
+def _k_under(reading: str | int, data: Dataset, classifier_budget: float | None) -> int | None:
+    """RSFL's K, or None for the paper's rule. The readings differ only where prices do."""
+    if not isinstance(reading, str):
+        return reading
+    prices = feature_prices(data.costs, data.X.columns)
+    tests = (classifier_budget or protocol_of(data).classifier_budget) / (prices.mean() or 1)
+    meanings = {
+        "classes × b_C": None,
+        "classes × tests at the mean price": max(round(data.y.nunique() * tests), 1),
+        "6, as on glass": 6,
+    }
+    k = meaning_of(reading, "k", meanings)
+    return k if len(set(prices)) > 1 else None
 
 
 def _case_budget(data: Dataset, given: float | None) -> float:

@@ -2,11 +2,12 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from afa_lib.datasets.dataset import Dataset
+from afa_lib.names import found_at
 from afa_lib.nested import fields_of
 
 
@@ -19,17 +20,25 @@ def listed_sets(data: Dataset | Iterable[Dataset]) -> list[Dataset]:
     return sets
 
 
-def labelled(policies: Any, label_of: Callable[[Any], str], settings: Iterable[str] = ()) -> dict[str, Any]:
+def labelled(policies: Any, names: Mapping[str, str], replaced: Iterable[str] = ()) -> dict[str, Any]:
     """One policy, a list or a mapping, as {label: policy}.
 
-    ``label_of`` labels a configured policy. It is not shown the ``settings`` that are about to be replaced.
+    A label shows the settings that the user gave, but for those that are about to be ``replaced``. A policy
+    of the library's without any has its name in ``names``.
     """
 
     def label(policy: Any) -> str:
         if isinstance(policy, str) or hasattr(policy, "__name__"):
             return getattr(policy, "__name__", policy)
-        usual = {name: getattr(type(policy), name) for name in settings if hasattr(type(policy), name)}
-        return label_of(with_settings(policy, usual))
+        kind = type(policy)
+        given = [
+            f"{name}={getattr(value, '__name__', repr(value))}"
+            for name, value in fields_of(policy).items()
+            if name not in replaced and repr(value) != repr(getattr(kind, name, dataclasses.MISSING))
+        ]
+        if given:
+            return f"{kind.__name__}({', '.join(given)})"
+        return next((name for name, path in names.items() if found_at(path) is kind), kind.__name__)
 
     if isinstance(policies, Mapping):
         pairs = list(policies.items())
@@ -68,3 +77,10 @@ def check_settings(settings: Iterable[str], policies: Iterable[Any]) -> None:
             f"{name!r} is no option of this experiment, and no setting of its policies "
             f"(they have {', '.join(sorted(known)) or 'none'})"
         )
+
+
+def meaning_of(reading: Any, choice: str, meanings: Mapping[Any, Any]) -> Any:
+    """What a ``reading`` of one of a paper's open choices comes to in code."""
+    if reading not in meanings:
+        raise ValueError(f"{choice} must be one of {[one for one in meanings if one]}, not {reading!r}")
+    return meanings[reading]

@@ -1,16 +1,17 @@
-"""What Kapoor & Greiner's figures do with a set: its budgets, its intervals and the policies' settings."""
+"""What Kapoor & Greiner's figures do with a set: its budgets, its prices, its blanks and its intervals."""
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from afa_lib.datasets.bundled import heart_prices
 from afa_lib.datasets.dataset import Dataset, KapoorSettings
 from afa_lib.datasets.prices import feature_prices
-from afa_lib.kapoor import RSFL, SFL, BoundedActiveClassifier, Greedy, as_policy, conditional_entropy
-
-PAPER_DEPTH = 25
+from afa_lib.experiments.comparison import meaning_of
+from afa_lib.kapoor import BoundedActiveClassifier, conditional_entropy
 
 
 def protocol_of(data: Dataset) -> KapoorSettings:
@@ -21,20 +22,13 @@ def protocol_of(data: Dataset) -> KapoorSettings:
     return data.kapoor or KapoorSettings(budgets, budgets, 3 * typical)
 
 
-def paper_policy(name: str, data: Dataset, *, classifier_budget: float | None = None, **changes: Any) -> Any:
-    """The named policy as the paper's figures run it on ``data``, but for ``changes``.
-
-    That is with ties to the first pair, d = 25 and K = classes × b_C. Outside the paper's sets, a name
-    means the library's defaults, which do not depend on the currency.
-    """
-    policy: Any = as_policy(name)
-    settings: dict[str, Any] = {}
-    if data.kapoor and isinstance(policy, SFL):
-        settings = {"ties": "first"} | ({} if isinstance(policy, Greedy) else {"depth": PAPER_DEPTH})
-        if isinstance(policy, RSFL):
-            tests = data.kapoor.classifier_budget if classifier_budget is None else classifier_budget
-            settings["k"] = max(1, int(data.y.nunique() * min(tests, 1e6)))
-    return dataclasses.replace(policy, **settings | changes)
+def priced(data: Dataset, reading: str) -> Dataset:
+    """Heart at either of Turney's price lists, scaled to run from 1 to 7. Any other set stays as it is."""
+    discounted = meaning_of(reading, "heart_prices", {"full prices": False, "prices within a group": True})
+    if not discounted or data.name != "heart":
+        return data
+    turneys = heart_prices()["discounted"]
+    return dataclasses.replace(data, costs=(7 * (turneys / turneys.max())).map(math.ceil).astype(float))
 
 
 def with_abstentions(data: Dataset) -> pd.DataFrame:

@@ -104,7 +104,10 @@ def paired_test(
     paired_on = [*apart, *_FOLD, "spend"]
     pairs = ours.merge(theirs[[*paired_on, "value"]], on=paired_on, suffixes=("", "_baseline"))
     if pairs.empty:
-        raise ValueError(f"{policy!r} and {baseline!r} have no rows with the same {', '.join(paired_on)}")
+        advice = "; to join a run to the published folds, use beside_published" * ("origin" in paired_on)
+        raise ValueError(
+            f"{policy!r} and {baseline!r} have no rows with the same {', '.join(paired_on)}{advice}"
+        )
     pairs["difference"], rows = pairs["value"] - pairs["value_baseline"], []
     for names, group in groups_of(pairs, apart + ["spend"] * each_spend):
         differences = group.groupby(_FOLD)["difference"].mean().dropna()
@@ -129,12 +132,14 @@ def _check_spends(ours: set[float], theirs: set[float]) -> None:
         )
 
 
-def leads(results: pd.DataFrame, baseline: Any, *, between: str = "policy", **options: Any) -> pd.DataFrame:
+def leads(
+    results: pd.DataFrame, baseline: Any, *, between: str = "policy", better: str = "", **options: Any
+) -> pd.DataFrame:
     """:func:`paired_test` of every other policy against ``baseline``, in percentage points.
 
-    ``lead`` replaces ``difference``, and is above 0 where a policy is better: a higher accuracy, or less of
-    any other metric. ``low`` to ``high`` is its corrected interval, and ``low_uncorrected`` to
-    ``high_uncorrected`` the one that takes the folds for independent.
+    ``lead`` replaces ``difference``, and is above 0 where a policy is better: a higher accuracy, or a lower
+    error. For any other metric, ``better`` must say "higher" or "lower". ``low`` to ``high`` is its corrected
+    interval, and ``low_uncorrected`` to ``high_uncorrected`` the one that takes the folds for independent.
     """
     chosen = of_metric(results, options.pop("metric", None))
     others = [value for value in chosen[between].unique() if value != baseline]
@@ -144,7 +149,7 @@ def leads(results: pd.DataFrame, baseline: Any, *, between: str = "policy", **op
         [paired_test(chosen, other, baseline, between=between, **options) for other in others],
         ignore_index=True,
     )
-    lead, sem = 100 * _sign(chosen) * tests["difference"], 100 * tests["sem"]
+    lead, sem = 100 * _sign(chosen, better) * tests["difference"], 100 * tests["sem"]
     wide, narrow = 100 * (tests["high"] - tests["difference"]), sem * stats.t.ppf(0.975, tests["folds"] - 1)
     return tests.rename(columns={"difference": "lead"}).assign(
         lead=lead,
@@ -166,30 +171,35 @@ def with_mean_of_sets(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def cost_to_reach(
-    results: pd.DataFrame, target: Any = None, *, baseline: str | None = None, metric: str | None = None
+    results: pd.DataFrame,
+    target: Any = None,
+    *,
+    baseline: str | None = None,
+    metric: str | None = None,
+    better: str = "",
 ) -> pd.DataFrame:
     """The spend at which each policy's mean curve first reaches a target: the claim of Melville's abstract.
 
     ``target`` is a value, a list of values, or either by set. By default it is a quarter, a half and three
-    quarters of the way from the start to the end of ``baseline``'s curve (or of the first policy's). An
-    accuracy must rise to it, and any other metric fall to it. Curves are straight between their points,
-    which may differ from policy to policy. Only the folds that the policies share are used.
+    quarters of the way from the start to the end of ``baseline``'s curve (or of the first policy's).
+    ``better`` is as for :func:`leads`. Curves are straight between their points, which may differ from
+    policy to policy. Only the folds that the policies share are used.
 
-    Returns ``dataset``, the conditions, and ``policy, target, cost, folds``; ``cost`` is NaN if the target is
-    never reached. With a ``baseline``, ``saving`` is its cost less the policy's, where never counts as the
-    largest spend; it is NaN if a curve that falls short of the target also ends before the other does. The
-    95% interval from ``low`` to ``high`` resamples the folds, and is widened for their overlap as in
-    :func:`paired_test`; ``low_uncorrected`` and ``high_uncorrected`` are not.
+    Returns ``dataset``, the conditions, and ``policy, target, cost, folds``. ``cost`` is NaN if that curve
+    never reaches the target, and it is an error if none reaches any. With a ``baseline``, ``saving`` is its
+    cost less the policy's, where never counts as the largest spend. It is NaN if both curves fall short, or
+    if the one that does also ends first. The 95% interval from ``low`` to ``high`` resamples the folds, and
+    is widened for their overlap; ``low_uncorrected`` and ``high_uncorrected`` are not.
 
     Example: ``cost_to_reach(results, 0.9, baseline="random")``
     """
     chosen, rows = on_shared_folds(of_metric(results, metric)), []
-    sign = _sign(chosen)
+    sign = _sign(chosen, better)
     for names, own in groups_of(chosen, ["dataset", *conditions_of(chosen)]):
         curves = {policy: sign * _by_fold(curve) for policy, curve in own.groupby("policy", sort=False)}
         reference = curves[_rows_with(own, "policy", baseline or own["policy"].iloc[0])["policy"].iloc[0]]
         first, last = sign * reference.mean().iloc[[0, -1]]
-        wanted = target[names["dataset"]] if isinstance(target, Mapping) else target
+        wanted = _target_for(names["dataset"], target)
         for level in np.atleast_1d(np.linspace(first, last, 5)[1:4] if wanted is None else wanted):
             for policy, curve in curves.items():
                 cost = _first_reached(curve.columns, curve.mean().to_numpy()[None], sign * level)[0]
@@ -197,7 +207,22 @@ def cost_to_reach(
                 rows.append(
                     row | (_saving(curve, reference, sign * level, _overlap(own)) if baseline else {})
                 )
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
+    if table["cost"].isna().all():
+        values = (
+            f"{chosen['metric'].iloc[0]} runs from {chosen['value'].min():.3g} to {chosen['value'].max():.3g}"
+        )
+        raise ValueError(f"no mean curve reaches the target {target}; on single folds the {values}")
+    return table
+
+
+def _target_for(dataset: str, target: Any) -> Any:
+    """One set's targets. A Series that is indexed by names, and not by numbers, gives them by set."""
+    if isinstance(target, pd.Series) and not pd.api.types.is_numeric_dtype(target.index):
+        target = target.to_dict()
+    if isinstance(target, Mapping) and dataset not in target:
+        raise ValueError(f"there is no target for {dataset!r}, only for {list(target)}")
+    return target[dataset] if isinstance(target, Mapping) else target
 
 
 def _by_fold(curve: pd.DataFrame) -> pd.DataFrame:
@@ -226,7 +251,8 @@ def _saving(curve: pd.DataFrame, reference: pd.DataFrame, level: float, overlap:
         return theirs - ours
 
     even = np.full((1, n), 1 / n)
-    unknown = any(one.columns[-1] < largest and np.isnan(cost(one, even)[0]) for one in (reference, curve))
+    short = [one for one in (reference, curve) if np.isnan(cost(one, even)[0])]
+    unknown = len(short) == 2 or any(one.columns[-1] < largest for one in short)
     saving = np.nan if unknown else saved(even)[0]
     resampled = saved(np.random.default_rng(0).multinomial(n, even[0], _RESAMPLES) / n)
     margin = stats.t.ppf(0.975, n - 1) * resampled.std() * np.sqrt(n / max(n - 1, 1))
@@ -235,9 +261,13 @@ def _saving(curve: pd.DataFrame, reference: pd.DataFrame, level: float, overlap:
     return {"saving": saving} | {end: saving + offset for end, offset in ends.items()}
 
 
-def _sign(results: pd.DataFrame) -> int:
+def _sign(results: pd.DataFrame, better: str) -> int:
     """1 if more of the metric is better, and -1 if less is."""
-    return 1 if results["metric"].iloc[0] == "accuracy" else -1
+    metric = results["metric"].iloc[0]
+    better = better or {"accuracy": "higher", "error": "lower"}.get(str(metric).lower(), "")
+    if better not in ("higher", "lower"):
+        raise ValueError(f"say which way the metric {metric!r} improves, with better='higher' or 'lower'")
+    return 1 if better == "higher" else -1
 
 
 def of_metric(results: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:

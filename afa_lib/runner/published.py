@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from afa_lib.claims.protocols import compare_kapoor, compare_melville
 from afa_lib.datasets.bundled import load_dataset
 from afa_lib.datasets.prices import checked_count
+from afa_lib.experiments.acquisition import compare_melville
+from afa_lib.experiments.budgeted import compare_kapoor
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner.manifest import read_manifest, read_result
 
@@ -20,14 +21,15 @@ _PROTOCOLS: dict[str, Any] = {"melville_figure1": compare_melville} | dict.fromk
 def published(name: str) -> pd.DataFrame:
     """The folds behind a published output, as ``dataset, policy, repeat, fold, spend, metric, value``.
 
-    Any further column names a condition. Example: ``plot_curves(published("kapoor_figure1"))``
+    Any further column names a condition. One of them, ``origin``, keeps these rows from being compared with
+    a run that may have had another protocol. Example: ``plot_curves(published("kapoor_figure1"))``
     """
     names = [
         output.removesuffix("_folds") for output in read_manifest(PUBLISHED) if output.endswith("_folds")
     ]
     if name.removesuffix("_folds") not in names:
         raise ValueError(f"no published folds are called {name!r}; there are {', '.join(names)}")
-    return read_result(PUBLISHED, f"{name.removesuffix('_folds')}_folds")
+    return read_result(PUBLISHED, f"{name.removesuffix('_folds')}_folds").assign(origin="published")
 
 
 def beside_published(
@@ -36,6 +38,7 @@ def beside_published(
     repeats: int | None = None,
     *,
     datasets: str | Iterable[str] | None = None,
+    learner: Any = None,
     jobs: int = -1,
     scheduler: str = "",
     cache: bool | str = True,
@@ -46,6 +49,8 @@ def beside_published(
         on the whole set, as their paper does.
     policies : as for the ``compare_*`` functions. One with a published policy's name gains " (yours)".
     repeats, datasets : only the first runs of cross-validation, and only these sets. By default, all.
+    learner : another than C4.5, for "melville_figure1". The published curves are then a separate condition,
+        so list a baseline among ``policies``.
 
     Returns the tidy frame of the folds that both have. Example::
 
@@ -53,7 +58,9 @@ def beside_published(
     """
     if name not in _PROTOCOLS:
         raise ValueError(f"name must be one of {', '.join(_PROTOCOLS)}, not {name!r}")
-    theirs = published(name)
+    if learner is not None and name != "melville_figure1":
+        raise ValueError("only melville_figure1 takes a learner")
+    theirs = published(name).drop(columns="origin")
     every, most = list(theirs["dataset"].unique()), theirs["repeat"].nunique()
     chosen = every if datasets is None else [datasets] if isinstance(datasets, str) else list(datasets)
     if not set(chosen) <= set(every):
@@ -66,10 +73,13 @@ def beside_published(
         jobs=jobs,
         scheduler=scheduler,
         cache=cache,
+        **({} if learner is None else {"learner": learner}),
     )
-    ours["policy"] = ours["policy"].replace(
-        {label: f"{label} (yours)" for label in theirs["policy"].unique()}
-    )
+    if learner in (None, "c45"):
+        yours = {label: f"{label} (yours)" for label in theirs["policy"].unique()}
+        ours["policy"] = ours["policy"].replace(yours)
+    else:
+        theirs["learner"], ours["learner"] = "c45", str(learner)
     ours["value"] = [float(f"{value:.12g}") for value in ours["value"]]  # as the published ones were saved
     shared = theirs.merge(ours[["dataset", "repeat", "fold"]].drop_duplicates())
     return pd.concat([shared, ours], ignore_index=True)

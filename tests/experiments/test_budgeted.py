@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from afa_lib import RSFL, SFL, BudgetedLearner, Dataset, MDLDiscretizer, compare_budgeted, load_dataset
-from afa_lib.experiments.budgeted import spending
+from afa_lib.experiments.budgeted import paper_policy, spending
 from afa_lib.experiments.folds import stratified_folds
-from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
+from afa_lib.experiments.paper_settings import protocol_of, with_abstentions
 from afa_lib.names import PROBE_POLICIES as POLICIES
 from afa_lib.own_data.sources import dataset_from, load_pima_layout
 
@@ -96,9 +96,9 @@ def test_a_users_own_vote_is_treated_like_any_other_table():
 
 def test_one_label_means_one_setting():
     iris, options = load_dataset("iris"), {"budgets": [12], **ONCE}
-    results = compare_budgeted(iris, [SFL(), SFL(depth=25, ties="first"), SFL(depth=25)], **options)
-    assert list(results.policy.unique()) == ["SFL()", "sfl", "SFL(depth=25)"]
-    for label, ties in [("sfl", None), ("SFL(depth=25)", "random")]:
+    results = compare_budgeted(iris, [SFL(), SFL(ties="random"), SFL(depth=25)], **options)
+    assert list(results.policy.unique()) == ["sfl", "SFL(ties='random')", "SFL(depth=25)"]
+    for label, ties in [("sfl", None), ("SFL(ties='random')", "random"), ("SFL(depth=25)", None)]:
         named = compare_budgeted(iris, ["sfl"], ties=ties, **options)
         assert named.value.tolist() == results.value[results.policy == label].tolist()
 
@@ -158,7 +158,7 @@ def test_cutting_on_all_rows_flatters_all_data_on_glass():
     [
         (["rsfl", "rsfl"], {}, "label"),
         (["rsf"], {}, "one of"),
-        (["rsfl"], {"ties": "last"}, "ties"),
+        (["rsfl"], {"ties": "middle"}, "ties"),
         (["rsfl"], {"budgets": [-1]}, "budget"),
     ],
 )

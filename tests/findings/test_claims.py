@@ -8,9 +8,10 @@ from prose import Page, interval, number, table
 
 from afa_lib import load_dataset
 from afa_lib.claims import KAPOOR, STATEMENTS, held_out_fit, truth_table
-from afa_lib.claims.protocols import compare_kapoor, priced
 from afa_lib.companion.scorecard import judge_folder, tally
 from afa_lib.experiments.acquisition import schedule_for
+from afa_lib.experiments.budgeted import compare_kapoor
+from afa_lib.experiments.paper_settings import priced
 from afa_lib.experiments.statistics import leads
 
 OURS = {choice: answers[0] for choice, answers in KAPOOR.items()}

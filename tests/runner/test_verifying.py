@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from afa_lib import RSFL, beside_published, load_dataset, paired_test, published
-from afa_lib.claims.protocols import compare_kapoor
 from afa_lib.cli import main
+from afa_lib.experiments.budgeted import compare_kapoor
 from afa_lib.kapoor import losses
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner import manifest

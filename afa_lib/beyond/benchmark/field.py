@@ -28,7 +28,7 @@ from afa_lib.melville.learners import Learner
 from afa_lib.melville.policies import ExpectedUtility, SampledEU, cheapest_first, random
 from afa_lib.melville.selection import Policy
 from afa_lib.melville.table import Table
-from afa_lib.names import afresh
+from afa_lib.names import CELL_POLICIES, afresh
 
 
 class _TakingFrames(Pipeline):
@@ -101,7 +101,7 @@ def benchmark(
         results = benchmark(["random", my_policy], learners=["naive_bayes"])
     """
     policies = [*BASELINES, "recommended"] if policies is None else policies
-    given = labelled(policies, lambda policy: next(iter(labelled_policies(policy))))
+    given = labelled(policies, CELL_POLICIES)
     named = labelled_policies({k: BASELINES.get(p, p) if isinstance(p, str) else p for k, p in given.items()})
     if not (isinstance(learners, Mapping) and learners):
         learners = {name: LEARNERS[name] for name in _chosen(learners, LEARNERS, "learner")}

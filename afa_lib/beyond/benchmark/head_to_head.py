@@ -14,9 +14,10 @@ from afa_lib.beyond.benchmark.case_baselines import CASE_POLICIES
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import fits
 from afa_lib.experiments.acquisition import mean_price, simulate, source_table, starting_table
+from afa_lib.experiments.budgeted import paper_policy
 from afa_lib.experiments.comparison import listed_sets
 from afa_lib.experiments.folds import Fold, stratified_folds
-from afa_lib.experiments.paper_settings import paper_policy, protocol_of, with_abstentions
+from afa_lib.experiments.paper_settings import protocol_of, with_abstentions
 from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.kapoor import BoundedActiveClassifier, BudgetedLearner
 from afa_lib.kapoor.bounded_classifier import encode_table
