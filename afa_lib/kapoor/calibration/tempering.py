@@ -1,8 +1,9 @@
 """Probabilities that can be believed. This is not in the paper; docs/results.md has the measurements.
 
 Naive Bayes counts overlapping tests twice, and the search picks the tests that happen to look best, while
-shrinkage can understate a test of many categories. So all the evidence is tempered, up or down, by an exponent
-chosen on held-out rows. The result is naive Bayes again, which the search and the loss matrix then work with.
+shrinkage can understate a test of many categories. So all the evidence is tempered, up or down, by one
+exponent, which is chosen on held-out rows. The result is naive Bayes again, so the search and the loss matrix
+both work with the tempered probabilities.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from scipy import sparse
 from scipy.special import log_softmax
 
 from afa_lib.kapoor.calibration.filling import drawn_scores, filled
-from afa_lib.kapoor.plan import ANSWER, Plan
+from afa_lib.kapoor.plan import Plan
 from afa_lib.kapoor.posterior import Posterior
 
 # These constants were chosen on the benchmark's dev sets.
@@ -51,21 +52,22 @@ def tempered(posterior: Posterior, exponent: float) -> Posterior:
     return posterior.with_parameters(np.where(tells[posterior.owners], flat, posterior.flat))
 
 
-def calibrated(
+def calibrated(plan_from: Callable[[np.ndarray], tuple[Plan, np.ndarray]], *table: np.ndarray) -> Posterior:
+    return tempered(plan_from(np.arange(len(table[-1])))[0].posterior, chosen_exponent(plan_from, *table))
+
+
+def chosen_exponent(
     plan_from: Callable[[np.ndarray], tuple[Plan, np.ndarray]],
     values: np.ndarray,
     is_nominal: np.ndarray,
     labels: np.ndarray,
-) -> Posterior:
-    """The tempered model of all rows. ``plan_from(rows)`` learns from some, and gives the codes of all.
+) -> float:
+    """The best for held-out rows. ``plan_from(rows)`` learns from some rows, and gives the codes of all.
 
     ``values`` is the table before any cuts, from which the overlap of the tests is learned.
     """
-    whole, known = plan_from(np.arange(len(labels)))[0], ~np.isnan(values)
-    if whole.test_at(whole.root) == ANSWER:
-        return whole.posterior
     rng, surprises = np.random.default_rng(0), np.zeros(len(EXPONENTS))
-    scores = drawn_scores(values, is_nominal, labels, rng)
+    scores, known = drawn_scores(values, is_nominal, labels, rng), ~np.isnan(values)
     for train, test in held_out_folds(labels, rng):
         plan, codes = plan_from(train)
         cases = filled(codes[test], known[test], scores[test], labels[test])
@@ -75,4 +77,4 @@ def calibrated(
         tables = (tempered(plan.posterior, exponent).flat_means() for exponent in EXPONENTS)
         evidence = np.array([results @ np.log(table).T for table in tables])
         surprises += surprise(np.log(plan.posterior.class_prior + 1e-300) + evidence, labels[test])
-    return tempered(whole.posterior, best_exponent(surprises))
+    return best_exponent(surprises)
