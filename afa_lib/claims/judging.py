@@ -18,7 +18,12 @@ STATEMENTS: dict[str, Any] = tomllib.loads(Path(__file__).with_name("statements.
 CLAIMS: dict[str, str] = STATEMENTS.pop("claims")
 CHOICES = list(MELVILLE | KAPOOR)
 MEASURES = melville.MEASURES | kapoor.MEASURES
-_NEED_NO_RUN = ("pairing", "vote_budgets", "early_fall", "idle_tests")  # these only change how the results are read
+_NEED_NO_RUN = (
+    "pairing",
+    "vote_budgets",
+    "early_fall",
+    "idle_tests",
+)  # these only change how the results are read
 
 
 def judge(results: pd.DataFrame, *names: str) -> pd.DataFrame:

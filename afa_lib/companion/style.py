@@ -19,7 +19,7 @@ _POLICIES = {
     "cheapest_first": ("Cheapest first", "#E69F00", "v", "-."),
     "round_robin": ("Round Robin", "#8C8C8C", "h", "--"),
     "biased_robin": ("Biased Robin", "#E69F00", "v", "-"),
-    "greedy": ("Greedy", "#CC79A7", "X", "-."),
+    "greedy": ("Greedy", "#AA3377", "X", "-"),
     "sfl": ("SFL", "#D55E00", "^", "-"),
     "rsfl": ("RSFL", "#332288", "p", "-"),
     "rsfl_k12": ("RSFL, K = 12", "#56B4E9", "P", "--"),

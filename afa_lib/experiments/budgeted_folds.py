@@ -1,5 +1,6 @@
 """One policy on one cross-validation: a ``BudgetedLearner`` at each budget, and its test error."""
 
+from collections import Counter
 from collections.abc import Hashable
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ from afa_lib.kapoor.tables.domains import Domain
 
 ALL_DATA = "all_data"
 SHARE = "share of "
+TOP_PAIR = "probes of the top pair"
 
 Row = tuple[int, int, float, str, float]  # repeat, fold, spend, metric and value
 
@@ -46,6 +48,7 @@ def run_repeat(
         found = [(budget, "error", error) for budget, error in zip(budgets, errors, strict=True)]
         if shares and policy != ALL_DATA:
             found += [(budgets[-1], f"{SHARE}{name}", share) for name, share in _shares(fitted[-1]).items()]
+            found += [(budget, TOP_PAIR, _top_pair(one)) for budget, one in zip(budgets, fitted, strict=True)]
         rows += [(fold.repeat, fold.fold, *row) for row in found]
     return rows
 
@@ -76,3 +79,9 @@ def _shares(learner: BudgetedLearner) -> dict[Hashable, float]:
     for purchase in learner.ledger_.history:
         shares[purchase.feature] += purchase.cost / learner.spent_
     return shares
+
+
+def _top_pair(learner: BudgetedLearner) -> float:
+    """The share of the probes that went to the feature-class pair that was probed most."""
+    counts = Counter(purchase[:2] for purchase in learner.ledger_.history)
+    return max(counts.values(), default=0) / max(counts.total(), 1)

@@ -62,7 +62,7 @@ def library_digest() -> str | None:
 
 @cache
 def _modules_that_compute() -> list[str]:
-    names = ["afa_lib.jit", "afa_lib.names"]
+    names = ["afa_lib.fast_paths", "afa_lib.jit", "afa_lib.names"]
     for room in (import_module(f"afa_lib.{name}") for name in _ROOMS_THAT_COMPUTE):
         names += [module.name for module in pkgutil.walk_packages(room.__path__, f"{room.__name__}.")]
     return [name for name in names if name not in _PLUMBING]

@@ -17,6 +17,7 @@ RESERVED = {*COLUMNS, *_SUMMARY, "baseline", "target", "cost", "difference", "le
 
 _FOLD = ["repeat", "fold"]
 _RESAMPLES = 2000
+_BETTER = {"accuracy": "higher", "error": "lower", "log_loss": "lower"}
 
 
 def conditions_of(results: pd.DataFrame) -> list[str]:
@@ -138,8 +139,8 @@ def leads(
     """:func:`paired_test` of every other policy against ``baseline``, in percentage points.
 
     ``lead`` replaces ``difference``, and is above 0 where a policy is better: a higher accuracy, or a lower
-    error. For any other metric, ``better`` must say "higher" or "lower". ``low`` to ``high`` is its corrected
-    interval, and ``low_uncorrected`` to ``high_uncorrected`` the one that takes the folds for independent.
+    error or log loss. For any other metric, ``better`` must say "higher" or "lower". ``low`` to ``high`` is
+    the corrected interval. ``low_uncorrected`` to ``high_uncorrected`` takes the folds for independent.
     """
     chosen = of_metric(results, options.pop("metric", None))
     others = [value for value in chosen[between].unique() if value != baseline]
@@ -209,10 +210,8 @@ def cost_to_reach(
                 )
     table = pd.DataFrame(rows)
     if table["cost"].isna().all():
-        values = (
-            f"{chosen['metric'].iloc[0]} runs from {chosen['value'].min():.3g} to {chosen['value'].max():.3g}"
-        )
-        raise ValueError(f"no mean curve reaches the target {target}; on single folds the {values}")
+        low, high = chosen["value"].agg(["min", "max"])
+        raise ValueError(f"no mean curve reaches the target {target}; the values are {low:.3g} to {high:.3g}")
     return table
 
 
@@ -264,7 +263,7 @@ def _saving(curve: pd.DataFrame, reference: pd.DataFrame, level: float, overlap:
 def _sign(results: pd.DataFrame, better: str) -> int:
     """1 if more of the metric is better, and -1 if less is."""
     metric = results["metric"].iloc[0]
-    better = better or {"accuracy": "higher", "error": "lower"}.get(str(metric).lower(), "")
+    better = better or _BETTER.get(str(metric).lower(), "")
     if better not in ("higher", "lower"):
         raise ValueError(f"say which way the metric {metric!r} improves, with better='higher' or 'lower'")
     return 1 if better == "higher" else -1

@@ -82,4 +82,6 @@ def beside_published(
         theirs["learner"], ours["learner"] = "c45", str(learner)
     ours["value"] = [float(f"{value:.12g}") for value in ours["value"]]  # as the published ones were saved
     shared = theirs.merge(ours[["dataset", "repeat", "fold"]].drop_duplicates())
-    return pd.concat([shared, ours], ignore_index=True)
+    results = pd.concat([shared, ours], ignore_index=True)
+    results.attrs["published_policies"] = sorted(set(shared["policy"]))  # a check must not count these
+    return results

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from afa_lib.experiments.statistics import cost_to_reach, paired_test, summarise
+from afa_lib.experiments.statistics import cost_to_reach, leads, paired_test, summarise
 
 VALUES = np.random.default_rng(0).random((2, 3, 5, 4))  # policy, repeat, fold, spend
 
@@ -73,7 +73,7 @@ def test_the_cost_of_a_target_is_read_off_the_mean_curve(metric):
         results["value"], targets = 1 - results["value"], 1 - targets
     costs = cost_to_reach(results, targets, baseline="old")
     assert costs.cost.tolist() == pytest.approx([0, 0, 5, 25, 27.5, np.nan], nan_ok=True)
-    assert costs.saving.tolist() == pytest.approx([0, 0, 20, 0, 2.5, 0])
+    assert costs.saving.tolist() == pytest.approx([0, 0, 20, 0, 2.5, np.nan], nan_ok=True)
     halfway = cost_to_reach(results, baseline="old").iloc[2:4]
     assert halfway.cost.tolist() == pytest.approx([10 / 3, 20])
 
@@ -124,3 +124,27 @@ def test_means_are_over_the_folds_that_the_policies_share():
     assert list(means["mean"]) == pytest.approx([0.505, 0.605] * 2) and set(means.folds) == {2}
     with pytest.raises(ValueError, match="no fold was run by every policy"):
         summarise(frame[(frame.policy == "a") == (frame.fold < 2)])
+
+
+def test_a_lead_needs_to_know_which_way_is_better():
+    results, gap = tidy(VALUES), 100 * (VALUES[0] - VALUES[1]).mean()
+    for metric, options, expected in [
+        ("Accuracy", {}, gap),
+        ("Error", {}, -gap),
+        ("F1", {"better": "higher"}, gap),
+    ]:
+        assert leads(results.assign(metric=metric), "old", **options).lead.item() == pytest.approx(expected)
+    for statistic in (lambda rows: leads(rows, "old"), cost_to_reach):
+        with pytest.raises(ValueError, match="'F1'.*better="):
+            statistic(results.assign(metric="F1"))
+
+
+def test_targets_may_come_by_set_and_one_that_is_out_of_reach_has_no_saving():
+    results = pd.concat([tidy(VALUES), tidy(VALUES + 1).assign(dataset="hard")])
+    costs = cost_to_reach(results, pd.Series({"toy": 0.9, "hard": 0.8}), baseline="old")
+    assert costs.target.tolist() == [0.9, 0.9, 0.8, 0.8]
+    assert costs[["saving", "low", "high"]].isna().all(axis=1).tolist() == [False, False, True, True]
+    with pytest.raises(ValueError, match="no mean curve reaches the target 90"):
+        cost_to_reach(results.assign(metric="accuracy"), 90, baseline="old")
+    with pytest.raises(ValueError, match="no target for 'hard'"):
+        cost_to_reach(results, {"toy": 0.9})
