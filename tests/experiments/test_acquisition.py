@@ -38,7 +38,7 @@ def test_policies_share_their_start_and_workers_change_nothing():
 def test_buying_everything_ends_at_the_plain_classifier_and_at_the_price_of_everything():
     vote = dataclasses.replace(load_dataset("vote"), melville=None)  # its blanks are not for sale
     with pytest.warns(UserWarning, match="all that is for sale"):
-        results = compare_acquisition(vote, ["random"], initial=0, batch_size=2000, steps=3, **SMALL)
+        results = compare_acquisition(vote, ["random"], initial=0, batch_size=2000, **SMALL)
     folds = stratified_folds(vote.y, repeats=1, folds=3, seed=0)
     for_sale = [vote.X.iloc[f.train].count().sum() for f in folds]
     assert sorted(set(results.spend)) == [0, 2000, 4000, min(for_sale)]

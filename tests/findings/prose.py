@@ -1,7 +1,8 @@
 """Holding a page's prose to the published results.
 
-A test opens a ``Page``, works each number out from figures/, and asks that the page says so. On leaving the
-block, any measurement that no such sentence covered is an error, so a new number needs a test too.
+A test opens a ``Page``, works each statement out from figures/, and asks that the page says so. On leaving
+the block, any number, count or direction that no such quotation covered is an error, in digits or in words.
+So a new statement needs a test too, and a changed one fails.
 """
 
 import re
@@ -13,8 +14,17 @@ from afa_lib.resources import NOTEBOOKS, PUBLISHED, ROOT
 from afa_lib.runner.manifest import read_result
 
 _MEASUREMENT = re.compile(r"(?<![\w.§])(\d+\.\d+(?![.\d]\d)|\d+(?=%| points| times| of \d))")
-_NO_MEASUREMENT = re.compile(
-    r"```.*?```|`[^`]*`|\]\([^)]*\)|(?:[Ss]ections?|Python|Weka|§) ?\d[\d.]*|(?:95|80)% intervals?", re.S
+_COUNTS = """two three four five six seven eight nine ten eleven twelve twenty hundred thousand million half
+twice quarter zero both neither none no not never nothing every always all only most few"""
+_DIRECTIONS = """ahead behind leads? lags? beats? wins? loses? better worse best worst more less fewer higher
+lower larger smaller largest smallest faster slower fast slow cheaper above below rises? falls? too same"""
+_WORDS = "|".join([*_COUNTS.split(), *_DIRECTIONS.split(), "significant(?:ly)?", "cannot"])
+_STATEMENT = re.compile(rf"(?i)(?<![\w.§-])(\d+|(?:{_WORDS})\b)")
+_NO_STATEMENT = re.compile(
+    r"```.*?```|`[^`]*`|\]\([^)]*\)|(?:95|80)% intervals?|All Data|Run All|0/1|2005"
+    r"|(?:[Ss]ections?|Python|Weka|§|Eqs?\.|Figures?|Table|Algorithm|Proposition) ?\d[\d.]*"
+    r"(?: (?:and|to) \d+)?",
+    re.S,
 )
 
 
@@ -38,15 +48,41 @@ def interval(row):
     return f"{number(row.low)} to {number(row.high)}"
 
 
+def points(row):
+    return f"{number(row.lead)} points (95% interval {interval(row)})"
+
+
+def bracketed(row):
+    return f"{number(row.lead)} ({interval(row)})"
+
+
+def turned_round(row):
+    """The other side's lead and interval."""
+    turned = row.copy()
+    turned[["lead", "low", "high"]] = [-row.lead, -row.high, -row.low]
+    return turned
+
+
+def percent(results, rows, columns=None):
+    return 100 * results.pivot_table("value", rows, columns)
+
+
+def span(values, digits=1):
+    return f"{number(values.min(), digits)} to {number(values.max(), digits)}"
+
+
 def _flat(text):
     return " ".join(text.replace("**", "").split())
 
 
 class Page:
-    """A notebook by its name, whose cells tagged ``finding`` must be covered, or a whole Markdown file."""
+    """A notebook by its name, whose cells tagged ``finding`` must be covered, or a whole Markdown file.
 
-    def __init__(self, name, *, section=None):
-        self.name = name
+    A page of settings, whose words are no findings, is opened with ``words=False``.
+    """
+
+    def __init__(self, name, *, section=None, words=True):
+        self.name, self.pattern = name, _STATEMENT if words else _MEASUREMENT
         if name.endswith(".md"):
             whole = findings = (ROOT / name).read_text("utf-8")
             if section:
@@ -63,7 +99,12 @@ class Page:
         """Each text, made from the published results, stands in the page."""
         self.quoted += map(_flat, texts)
 
-    cites = says  # for a number that is the paper's, or a setting of ours
+    cites = says  # for what is the paper's, a setting of ours, or an explanation
+
+    def holds(self, condition, text):
+        """The page says ``text``, and the published results bear it out."""
+        assert condition, f"the results no longer bear out what {self.name} says: {text}"
+        self.says(text)
 
     def __enter__(self):
         return self
@@ -77,9 +118,9 @@ class Page:
         spans = [
             found.span() for text in self.quoted for found in re.finditer(re.escape(text), self.findings)
         ]
-        for first, last in spans + [found.span() for found in _NO_MEASUREMENT.finditer(self.findings)]:
+        for first, last in spans + [found.span() for found in _NO_STATEMENT.finditer(self.findings)]:
             rest[first:last] = " " * (last - first)
         loose = [
-            self.findings[max(m.start() - 30, 0) : m.end() + 20] for m in _MEASUREMENT.finditer("".join(rest))
+            self.findings[max(m.start() - 30, 0) : m.end() + 20] for m in self.pattern.finditer("".join(rest))
         ]
-        assert not loose, f"no test recomputes these numbers of {self.name}:\n" + "\n".join(loose)
+        assert not loose, f"no test covers these statements of {self.name}:\n" + "\n".join(loose)

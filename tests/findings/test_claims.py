@@ -1,4 +1,4 @@
-"""The scorecard, the notebooks of the choices, and what the start page and the README say of them."""
+"""The scorecard, the notebooks of the choices, and the selection times."""
 
 import json
 
@@ -9,13 +9,16 @@ from prose import Page, interval, number, table
 from afa_lib import load_dataset
 from afa_lib.claims import KAPOOR, STATEMENTS, held_out_fit, truth_table
 from afa_lib.companion.scorecard import judge_folder, tally
-from afa_lib.experiments.acquisition import schedule_for
 from afa_lib.experiments.budgeted import compare_kapoor
 from afa_lib.experiments.paper_settings import priced
 from afa_lib.experiments.statistics import leads
 
 OURS = {choice: answers[0] for choice, answers in KAPOOR.items()}
+
+
 ERRATUM = {"loss": "the probed feature"}
+
+
 FAILING = ["K5b", "K7b", "K9b", "K10c", "K11a"]
 
 
@@ -82,36 +85,6 @@ def test_the_likely_causes():
     for prices in KAPOOR["heart_prices"]:
         costs = priced(load_dataset("heart"), prices).costs
         assert costs["trestbps"] == costs.min()
-
-
-@pytest.mark.parametrize(("name", "section"), [("00_start_here", None), ("README.md", "What replicates")])
-def test_what_replicates(name, section):
-    parts, findings = table("claims_parts").set_index("id"), table("kapoor_readings")
-    (a, b, c, d), (e, f, g, _) = tally(parts).to_numpy()
-    assert parts.index[parts.verdict == "not reproduced"].tolist() == FAILING
-    assert parts.deciding_choice["M1a"] == "How many cells are known at the start?"
-    melville = table("melville_tests").query("policy == 'sampled_eu'").lead
-    errors = under(table("kapoor_choices_curves")).pivot_table("mean", "dataset", "policy")
-    assert errors.index[errors.rsfl >= errors.round_robin].tolist() == ["iris"]
-    assert (errors.biased_robin < errors.round_robin).drop("iris").all()
-    assert (findings.query("id == 'K9b'").ours < 0).all() and found("K11a").ours == 0
-    others = table("kapoor_other_sets").query("dataset != 'Mean of the sets'")
-    assert (others.lead > 0).groupby(others.policy).agg(["sum", "size"]).to_numpy().tolist() == [[8, 9]] * 2
-    assert (table("melville_other_sets").low_uncorrected > 0).sum() == 2
-    ours, erratum = (counts()[tuple(reading.values())] for reading in (OURS, OURS | ERRATUM))
-    most = findings.query("id == 'K7b'").ours.max()
-    with Page(name, section=section) as page:
-        page.cites("RSFL spends 73% of its money")
-        page.says(
-            f"by {number(melville.min())} to {number(melville.max())} points",
-            f"Of the {a + b + c + d} statements about experiments, {a} hold under all the settings, "
-            f"{b} under some and {c} under none, and {d} needs data",
-            f"Of the {e + f + g} about mathematics or the data, {e} hold under all, {f} under some "
-            f"and {g} under none",
-            f"Ours spends {found('K7b').ours:.0f}%, and at most {most:.0f}%",
-            f"makes {erratum} of their {findings.id.nunique()} statements about these five sets true, "
-            f"and not {ours}",
-        )
 
 
 def test_kapoors_choices():
@@ -201,40 +174,19 @@ def test_melvilles_choices():
         )
 
 
-def test_kapoors_claim_on_other_sets():
-    gains = table("kapoor_other_sets").set_index(["policy", "dataset"])
-    by_set, mean = gains.lead.unstack(0).drop("Mean of the sets"), gains.loc["rsfl", "Mean of the sets"]
-    assert (by_set > 0).sum().nunique() == 1 and set(by_set.rsfl.nlargest(2).index) == {"mushroom", "segment"}
-    with Page("kapoor/6_conclusions") as page:
-        page.says(
-            f"RSFL is ahead on {(by_set.rsfl > 0).sum()} of the {len(by_set)} sets",
-            f"mean lead is {number(mean.lead)} points (95% interval {interval(mean)})",
-            f"the median lead, {number(by_set.rsfl.median())} points",
-        )
+def test_selection_times():
+    regrown = table("melville_selection_time_regrown").set_index("policy")
+    repaired = table("melville_selection_time").set_index("policy")
 
+    def saving(column):
+        return column["expected_utility"] / column["sampled_eu"]
 
-def test_melvilles_claim_on_other_sets():
-    gains = table("melville_other_sets").set_index("dataset")
-    by_set, mean = gains.drop("Mean of the sets"), gains.loc["Mean of the sets"]
-    assert mean.low < 0 < mean.high and list(by_set.index[by_set.low_uncorrected > 0]) == [
-        "mushroom",
-        "segment",
-    ]
-    level = (by_set.lead.abs() < 1e-9) & (by_set["sem"] < 1e-9)
-    with Page("melville/5_future_work") as page:
-        page.says(
-            f"is {number(mean.lead)} points (95% interval {interval(mean)})",
-            f"On {level.sum()} of the {len(by_set)} sets the lead is exactly zero",
-        )
+    with Page("melville/3b_selection_time") as page:
+        page.says(f"on vote by {saving(regrown.paper_ms):.0f}", f"divides by {saving(regrown.refits):.0f}.")
+        assert 1 / 2 < saving(regrown.ms) / saving(regrown.paper_ms) < 2
+        assert regrown.ms["sampled_eu"] > 10 * regrown.ms["random"]
+        settings = load_dataset("vote").melville
+        page.says(f"{settings.batch_size} cells a batch, starting with {settings.early_start} known")
 
-
-def test_the_page_of_choices():
-    audiology, vote = (len(load_dataset(name).X.dropna()) for name in ("audiology", "vote"))
-    assert (table("melville_ties").zeros > 0.5).all()
-    with Page("docs/choices.md") as page:
-        page.says(f"only {audiology} rows of audiology and {vote} of vote are complete")
-        for name in ["car", "audiology", "lymph", "vote"]:
-            early, later = (schedule_for(load_dataset(name), start=start) for start in ("early", "later"))
-            page.says(
-                f"| {name} | {early.initial:,} | {later.initial:,} | {early.batch_size} × {early.steps} |"
-            )
+        assert regrown.ms["expected_utility"] > 10 * repaired.ms["expected_utility"]
+        assert saving(repaired.ms) < saving(repaired.refits)

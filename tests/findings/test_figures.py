@@ -23,26 +23,43 @@ def kapoor(n):
 def test_kapoors_figure_1():
     lead, mean, share, features = kapoor(1)
     glass, breast = lead.loc["glass2", "rsfl"], lead.loc["breast", "rsfl"]
-    for name in ("glass2", "breast"):
-        assert mean[name][["rsfl", "biased_robin"]].lt(mean[name, "round_robin"], axis=0).all(axis=None)
-    assert glass.low < 0 and lead.lead["glass2", "sfl"] > glass.lead - 1
+    below = [
+        mean[name][["rsfl", "biased_robin"]].lt(mean[name, "round_robin"], axis=0)
+        for name in ("glass2", "breast")
+    ]
     control = table("kapoor_figure1_tests").set_index(["dataset", "policy"]).lead["glass2", "least_seen"]
     used = set(features.loc["glass2"].query("in_classifier").index)
-    assert used == {"RI", "Al", "Ca", "Mg"} and (features.loc["glass2", "values"] == 1).sum() == 4
-    for policy in ("rsfl", "biased_robin"):
-        own = share["glass2", policy]
-        assert set(own.nlargest(3).index) == used - {"Mg"} and abs(own["Mg"] - own["K"]) < 0.05
-    assert share["breast", "greedy"].idxmax() == "sample_id"
+    selective = [share["glass2", policy] for policy in ("rsfl", "biased_robin")]
     on_best = share["breast", "rsfl"][features.loc["breast"].entropy.nsmallest(3).index].sum()
     with Page("kapoor/4a_figure1") as page:
+        page.cites(
+            "Biased Robin beats Round Robin at every budget on both sets",
+            "two choices of ours: a lookahead depth of 25",
+            "That takes no learning, because cuts made on the whole set tell every policy",
+            "buy mostly the four features of the best classifier",
+            "the paper reports 73%",
+            "One more value seldom changes which class a test predicts, so nearly all of its scores",
+        )
+        page.holds(pd.concat(below).all(axis=None), "In the full run both do, on both sets")
         page.says(
             f"lower by {number(glass.lead)} percentage points on glass (95% interval {interval(glass)})",
             f"by {number(breast.lead)} on breast ({interval(breast)})",
-            f"only {len(load_dataset('glass2').y)} rows",
+            f"the same size: with only {len(load_dataset('glass2').y)} rows",
             f"the control gets {number(control)} of RSFL's {number(glass.lead)} points",
             f"three best features only {on_best:.0%} of its money",
         )
-        page.cites("the paper reports 73%")
+        page.holds(glass.low < 0, "another sample of glass might show no lead")
+        page.holds(lead.lead["glass2", "sfl"] > glass.lead - 1, "in the full run it keeps up with RSFL")
+        page.holds((features.loc["glass2", "values"] == 1).sum() == 4, "the four single-valued features")
+        page.holds(
+            len(used) == 4 and all(set(own.nlargest(3).index) == used - {"Mg"} for own in selective),
+            "they spend most on `RI`, `Al` and `Ca`, which are three of the four",
+        )
+        page.holds(
+            "K" not in used and all(abs(own["Mg"] - own["K"]) < 0.05 for own in selective),
+            "`Mg`, gets about as much as `K`, which that classifier does not use",
+        )
+        page.holds(share["breast", "greedy"].idxmax() == "sample_id", "it buys the first columns")
 
 
 def test_kapoors_figure_2():
@@ -71,19 +88,45 @@ def test_kapoors_figure_2():
 def test_kapoors_figure_3():
     lead, mean, share, features = kapoor(3)
     heart, tests, rsfl = mean["heart"], features.loc["heart"], lead.loc["heart", "rsfl"]
-    assert heart[["rsfl", "biased_robin"]].lt(heart.round_robin, axis=0).all(axis=None)
-    assert (heart.drop(columns="all_data").idxmin(axis=1) == "sfl").all()
-    assert heart.round_robin[500] < heart.sfl[100] < heart.round_robin[500] + 1
-    assert tests.nlargest(3, "entropy").cost.to_dict() == {"trestbps": 1, "chol": 1, "fbs": 1}
     best = tests.loc[tests.entropy.idxmin()]
-    assert (best.cost, tests.cost["cp"]) == (7, 1) and tests.entropy["cp"] < best.entropy + 0.01
-    assert share["heart", "sfl", "cp"] > 2 * share["heart", "rsfl", "cp"]
     with Page("kapoor/4c_figure3") as page:
+        page.cites(
+            "tests nothing in the paper",
+            "a budget of only 100 to match Round Robin's error at 500",
+            "we set to 14 by the paper's formula",
+            "tries smaller ones",
+            "the worst case for Round Robin, because its irrelevant features are the most expensive",
+            "No scaling that keeps the order",
+            "the same lookahead buys more values of a cheap feature",
+            "RSFL starts from the same scores",
+        )
+        page.holds(
+            heart[["rsfl", "biased_robin"]].lt(heart.round_robin, axis=0).all(axis=None),
+            "both are ahead at every budget on heart",
+        )
         page.says(
             f"lower by {number(rsfl.lead)} percentage points (95% interval {interval(rsfl)})",
             f"Ours needs {(heart.rsfl <= heart.round_robin[500]).idxmax()}.",
             f"it puts {share['heart', 'sfl', 'cp']:.0%} of its money",
             f"from {2 * 7} of the {2 * len(tests)} pairs",
+        )
+        page.holds(rsfl.low < 0, "a new sample might show less")
+        page.holds(0 < heart.sfl[100] - heart.round_robin[500] < 1, "Plain SFL nearly does it with 100")
+        page.holds(
+            (heart.drop(columns="all_data").idxmin(axis=1) == "sfl").all(),
+            "is the best policy on heart at every budget",
+        )
+        page.holds(
+            tests.nlargest(3, "entropy").cost.to_dict() == {"trestbps": 1, "chol": 1, "fbs": 1},
+            "We find the opposite. The three weakest are `trestbps`, `chol` and `fbs`, and each costs 1",
+        )
+        page.holds(
+            (best.cost, tests.cost["cp"]) == (7, 1) and tests.entropy["cp"] < best.entropy + 0.01,
+            "costs 1 and is almost as informative as the best test, which costs 7",
+        )
+        page.holds(
+            share["heart", "sfl", "cp"] > 2 * share["heart", "rsfl", "cp"],
+            "throws most of that knowledge away",
         )
 
 

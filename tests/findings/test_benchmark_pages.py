@@ -1,42 +1,14 @@
-"""What notebooks beyond/4 to 9, and the pages that draw on them, say of the published results."""
+"""What the notebooks and pages on the benchmark and on speed say of the published results."""
 
 import numpy as np
 import pytest
-from prose import Page, interval, number, table
+from prose import Page, bracketed, number, percent, points, table, turned_round
 
-from afa_lib import load_dataset
 from afa_lib.beyond.benchmark.field import MOST_CELLS_FOR_EQ1
 from afa_lib.beyond.benchmark.standings import standings
 from afa_lib.beyond.methods.blend import BLEND
-from afa_lib.experiments.statistics import leads
 
 MELVILLES_SETS = ["car", "audiology", "lymph", "vote"]
-KAPOORS_POLICIES = {
-    "biased_robin": "Biased Robin",
-    "rsfl": "RSFL",
-    "sfl": "SFL",
-    "greedy": "Greedy",
-    "round_robin": "Round Robin",
-}
-
-
-def points(row):
-    return f"{number(row.lead)} points (95% interval {interval(row)})"
-
-
-def bracketed(row):
-    return f"{number(row.lead)} ({interval(row)})"
-
-
-def turned_round(row):
-    """The other side's lead and interval."""
-    turned = row.copy()
-    turned[["lead", "low", "high"]] = [-row.lead, -row.high, -row.low]
-    return turned
-
-
-def percent(results, rows, columns=None):
-    return 100 * results.pivot_table("value", rows, columns)
 
 
 @pytest.fixture(scope="module")
@@ -55,53 +27,12 @@ def over():
 
 
 @pytest.fixture
-def budgeted():
-    return table("beyond_recommended_budgeted_test").set_index("baseline")
-
-
-@pytest.fixture
 def price_to_match():
     """The percentage of the price at which our method has the accuracy of random cells at 10%."""
     curves = table("benchmark_curves").pivot_table("mean", "spend", "policy")
     ours = curves["Recommended + PartialData"]
     assert ours.is_monotonic_increasing
     return number(np.interp(curves["Random + PartialData"][10], ours, curves.index))
-
-
-def test_open_questions():
-    with Page("beyond/4_open_questions") as page:
-        falls = table("beyond_discounts").set_index("classifier_budget")
-        assert (falls.low <= 0).all() and (falls.high >= 0).all() and falls.lead.iloc[0] == 0
-        page.says(f"by up to {falls.lead.max():.0f} points")
-
-        telling = leads(table("beyond_loss_matrix_folds"), False, between="told").iloc[0]
-        assert telling.low < 0 < telling.lead
-        page.cites("a false alarm as 100 points")
-        page.says(f"lowers the mean penalty by {points(telling)}")
-
-        gap = percent(table("beyond_optimality_gap_folds"), "policy").value
-        assert gap.idxmin() == "sfl"
-        page.says(f"gives away {gap['sfl']:.1f} points on average, and Round Robin {gap['round_robin']:.1f}")
-
-        gains = table("beyond_melville_variations").set_index(["policy", "dataset"])
-        clear = gains[gains.low * gains.high > 0]
-        assert list(clear.index) == [("Wrapper", "audiology")]
-        page.says(f"where it leads by {points(clear.iloc[0])}")
-        page.says(f"has {load_dataset('audiology').X.shape[1]} features")
-
-
-def test_head_to_head():
-    with Page("beyond/5_head_to_head") as page:
-        duel = table("beyond_head_to_head").query("policy == 'rsfl'")
-        assert (duel.groupby("classifier").lead.mean().abs() < 1).all()
-        errors = percent(table("beyond_head_to_head_folds"), "policy", "classifier")
-        means = errors.loc[["sampled_eu", "rsfl"]].mean()
-        page.says(f"error is {means['C4.5']:.0f}%, and the bounded classifier's is {means['bounded']:.0f}%")
-
-        exact = table("beyond_choosing_tests")
-        greedy = exact[exact.baseline == "Greedy information gain"].set_index("known")
-        assert (exact.low * exact.high < 0).all() and greedy.lead["5% of the cells known"] <= 0
-        page.says(f"from a full one its lead is {points(greedy.loc['All cells known'])}")
 
 
 def test_recommended_cells():
@@ -127,25 +58,6 @@ def test_recommended_cells():
     assert change["No pairs"]["exclusive-or"] < -2
     assert parts.query("policy == 'No optimism'").eval("low * high < 0").all()
     assert change["random"][["glass2", "breast", "iris", "heart"]].mean() > -1
-
-
-def test_recommended_probes(budgeted):
-    with Page("beyond/7_recommended_probes") as page:
-        errors = table("beyond_recommended_budgeted_errors").set_index("policy")
-        theirs = errors.loc[list(KAPOORS_POLICIES)].min(axis=1)
-        close = leads(table("beyond_recommended_budgeted_folds"), "biased_robin")
-        close = close[close.policy == "recommended"]
-        assert theirs.idxmin() == "biased_robin" and close.low.max() < 0 < close.lead.mean()
-        page.says(f"It is {close.lead.mean():.1f} points below that of Biased Robin")
-
-        rise = errors["random"] - errors["random"]["recommended"]
-        assert rise[["Ours, no shortlist", "Ours, no shrinkage"]].between(0, 1).all()
-        page.says(f"its error rises by {rise['Ours, no optimism']:.1f} points")
-
-        robin = budgeted.loc["biased_robin"]
-        assert budgeted.lead[list(KAPOORS_POLICIES)].idxmin() == "biased_robin" and robin.low < 0
-        page.says(f"RSFL by {points(budgeted.loc['rsfl'])}", f"over it, {points(robin)}")
-        page.says(f"we are {-robin.worst:.1f} points behind")
 
 
 def test_the_benchmarks_notebook(field, biased, over, price_to_match):
@@ -181,35 +93,6 @@ def test_the_benchmarks_page(field, biased, over, price_to_match):
         assert field.too_slow.max() == 7
         page.says(f"over {MOST_CELLS_FOR_EQ1:,} cells, which is seven of the test sets")
         page.says(f"(weight {BLEND[0]})", f"correlations ({BLEND[1]})", f"of the table ({BLEND[2]})")
-
-
-def test_the_readme_on_what_works_better(field, over, budgeted):
-    even, robin = turned_round(field.loc["even_spending"]), budgeted.loc["biased_robin"]
-    bayes = over.loc["Random + naive Bayes"]
-    with Page("README.md", section="What works better") as page:
-        page.says(f"by {number(even.lead)} point of accuracy (95% interval {interval(even)})")
-        page.says(f"naive Bayes by {number(bayes.lead)} points ({interval(bayes)})")
-        page.says(f"by {number(robin.lead)} points ({interval(robin)}), and is {-robin.worst:.1f} behind")
-
-
-def test_the_results_of_the_budgeted_policy(budgeted):
-    with Page("docs/results.md", section="The recommended budgeted policy") as page:
-        for policy, name in KAPOORS_POLICIES.items():
-            row = budgeted.loc[policy]
-            page.says(f"| {name} | {bracketed(row)} | {number(row.worst)} |")
-
-
-def test_the_results_of_the_bounded_classifier():
-    exact = table("beyond_choosing_tests")
-    assert (exact.low * exact.high < 0).all()
-    with Page("docs/results.md", section="The bounded classifier") as page:
-        page.cites("5% of the training cells known")
-        for _, rows in exact.groupby("baseline"):
-            cells = " | ".join(bracketed(row) for row in rows.itertuples())
-            # An end that rounds to 0 keeps a second digit, which shows that the interval includes zero.
-            for low in rows.low[rows.low.round(1) == 0]:
-                cells = cells.replace("(0.0 to", f"({number(low, 2)} to")
-            page.says(f"| {cells} |")
 
 
 def test_the_notebook_on_speed():

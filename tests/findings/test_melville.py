@@ -1,58 +1,9 @@
-"""The findings of Table 1, the selection times and the experiments that Melville et al. do not show."""
+"""The findings of the experiments that Melville et al. do not show, or leave to future work."""
 
-import math
-
-import numpy as np
-from prose import Page, number, table
+from prose import Page, interval, number, percent, points, span, table
 
 from afa_lib import load_dataset
-
-
-def span(values, digits=1):
-    return f"{number(values.min(), digits)} to {number(values.max(), digits)}"
-
-
-def test_table_1():
-    rows, outcomes, growth = map(table, ["kapoor_table1", "kapoor_outcomes", "kapoor_optimal_growth"])
-    with Page("kapoor/3b_table1") as page:
-        assert (rows.paper_seconds_naive > 2 * rows.paper_seconds_proposition_2).all()
-        assert (rows.seconds_naive > 3 * rows.seconds_proposition_2).all()
-        assert np.allclose(rows.error_naive, rows.error_proposition_2, rtol=0, atol=1e-9)
-        assert (rows.largest_action_difference < 1e-9).all()
-        page.says(f"{span(rows.states_naive / rows.states_proposition_2, 0)} times fewer states")
-
-        assert outcomes.enumerated.equals(outcomes.equation_11)
-        least, promised = (outcomes.enumerated / outcomes.bound).min(), 1 / (2 * math.sqrt(2 * math.pi))
-        assert least > promised
-        page.says(
-            f"all {len(outcomes)} cases", f"at least {least:.2f} times", f"promises {promised:.2f} times"
-        )
-
-        last = list(growth.itertuples())[-1]
-        page.says(
-            f"a budget of {last.b_L} takes {last.states_swapping:,} states where the naive program would "
-            f"need {last.states_naive:,}"
-        )
-        assert set(np.diff(growth.b_L)) == {2}
-        assert (growth.states_swapping / growth.states_swapping.shift()).min() > 6
-
-
-def test_selection_times():
-    regrown = table("melville_selection_time_regrown").set_index("policy")
-    repaired = table("melville_selection_time").set_index("policy")
-
-    def saving(column):
-        return column["expected_utility"] / column["sampled_eu"]
-
-    with Page("melville/3b_selection_time") as page:
-        page.says(f"on vote by {saving(regrown.paper_ms):.0f}", f"divides by {saving(regrown.refits):.0f}.")
-        assert 1 / 2 < saving(regrown.ms) / saving(regrown.paper_ms) < 2
-        assert regrown.ms["sampled_eu"] > 10 * regrown.ms["random"]
-        settings = load_dataset("vote").melville
-        page.says(f"{settings.batch_size} cells a batch, starting with {settings.early_start} known")
-
-        assert regrown.ms["expected_utility"] > 10 * repaired.ms["expected_utility"]
-        assert saving(repaired.ms) < saving(repaired.refits)
+from afa_lib.experiments.statistics import leads
 
 
 def test_the_experiments_not_shown():
@@ -109,3 +60,40 @@ def _prices(page):
         f"{dataset} from the {start} start, at {number(closest.sampled_eu)} points against "
         f"{number(closest.cheapest_first)}, and {by_list.repeat.nunique()} price lists",
     )
+
+
+def test_melvilles_claim_on_other_sets():
+    gains = table("melville_other_sets").set_index("dataset")
+    by_set, mean = gains.drop("Mean of the sets"), gains.loc["Mean of the sets"]
+    assert mean.low < 0 < mean.high and list(by_set.index[by_set.low_uncorrected > 0]) == [
+        "mushroom",
+        "segment",
+    ]
+    level = (by_set.lead.abs() < 1e-9) & (by_set["sem"] < 1e-9)
+    with Page("melville/5_future_work") as page:
+        page.says(
+            f"is {number(mean.lead)} points (95% interval {interval(mean)})",
+            f"On {level.sum()} of the {len(by_set)} sets the lead is exactly zero",
+        )
+
+
+def test_open_questions():
+    with Page("beyond/4_open_questions") as page:
+        falls = table("beyond_discounts").set_index("classifier_budget")
+        assert (falls.low <= 0).all() and (falls.high >= 0).all() and falls.lead.iloc[0] == 0
+        page.says(f"by up to {falls.lead.max():.0f} points")
+
+        telling = leads(table("beyond_loss_matrix_folds"), False, between="told").iloc[0]
+        assert telling.low < 0 < telling.lead
+        page.cites("a false alarm as 100 points")
+        page.says(f"lowers the mean penalty by {points(telling)}")
+
+        gap = percent(table("beyond_optimality_gap_folds"), "policy").value
+        assert gap.idxmin() == "sfl"
+        page.says(f"gives away {gap['sfl']:.1f} points on average, and Round Robin {gap['round_robin']:.1f}")
+
+        gains = table("beyond_melville_variations").set_index(["policy", "dataset"])
+        clear = gains[gains.low * gains.high > 0]
+        assert list(clear.index) == [("Wrapper", "audiology")]
+        page.says(f"where it leads by {points(clear.iloc[0])}")
+        page.says(f"has {load_dataset('audiology').X.shape[1]} features")
