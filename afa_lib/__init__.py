@@ -4,7 +4,7 @@ import time
 
 import lazy_loader
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 _imported_at = time.time()  # source that is newer than this may not be the code that is running
 
 # __init__.pyi lists the names. They load on first use, so that `afa --help` does not wait for numba.

@@ -15,7 +15,7 @@ HEART = load_dataset("heart")
 CASES = HEART.X.iloc[::10]
 
 
-@pytest.fixture(params=["332c67c", "8f12b64", "76b9c61"])
+@pytest.fixture(params=["332c67c", "8f12b64", "76b9c61", "a082adc"])
 def release(request):
     return Path(__file__).with_name(request.param)
 
@@ -53,8 +53,9 @@ def test_its_manifest_still_vouches_for_its_tables(release):
     assert outcomes.enumerated.tolist()[:3] == [4, 10, 20]  # Eq. 11 with four counts
 
 
-def test_a_saved_partial_data_classifier_gives_the_same_answers():
-    release = Path(__file__).with_name("76b9c61")
+@pytest.mark.parametrize("commit", ["76b9c61", "a082adc"])
+def test_a_saved_partial_data_classifier_gives_the_same_answers(commit):
+    release = Path(__file__).with_name(commit)
     classifier, cases = load_classifier(release / "partial.json"), CASES.iloc[:, :6]
     answers = json.loads((release / "answers.json").read_bytes())["partial"]
     assert classifier.predict(cases).tolist() == answers["labels"]
