@@ -1,7 +1,6 @@
 """A student's own copy of the notebooks, with the assignment's handout and report template."""
 
 import json
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ from afa_lib.writing import write_whole
 
 ASSIGNMENT = Path(__file__).with_name("assignment")
 _NO_SOLUTIONS = ".no-solutions"
-_REMOVED_HELPER = re.compile(r"\brun\.(conclude|size|published)\b")
 
 
 def copy_notebooks(directory: Path, *, solutions: bool = True) -> tuple[list[Path], list[Path]]:
@@ -43,31 +41,17 @@ def copy_notebooks(directory: Path, *, solutions: bool = True) -> tuple[list[Pat
     return copied, kept
 
 
-def outdated(directory: Path) -> list[Path]:
-    """The notebooks of a working copy that call helpers which the library no longer has."""
-    return [
-        path
-        for path in _notebooks_in(directory)
-        if any(kind == "code" and _REMOVED_HELPER.search(source) for kind, source, _ in _cells(path))
-    ]
-
-
 def _notebooks_in(directory: Path) -> list[Path]:
     """As deep as a copy's own notebooks lie, which leaves out the executed ones under ``runs/``."""
     found = [*directory.glob("*.ipynb"), *directory.glob("[!.]*/*.ipynb")]
     return sorted(path for path in found if path.parent != directory / "runs")
 
 
-def _cells(path: Path) -> list[tuple[str, str, list[str]]]:
-    """Each cell's type, source and tags. A student's file may hold anything, and then has none."""
+def _tags_in(path: Path) -> set[str]:
+    """The tags of a notebook's cells. A student's file may hold anything, and then has none."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        cells = json.loads(path.read_bytes())["cells"]
-        return [(cell["cell_type"], "".join(cell["source"]), _tags(cell)) for cell in cells]
-    return []
-
-
-def _tags_in(*paths: Path) -> set[str]:
-    return {tag for path in paths for _, _, tags in _cells(path) for tag in tags}
+        return {tag for cell in json.loads(path.read_bytes())["cells"] for tag in _tags(cell)}
+    return set()
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -80,7 +64,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _made_without_solutions(directory: Path, files: list[Path]) -> bool:
     """The hidden file says so. A copy that was handed on without it has exercises, and not one solution."""
-    tags = _tags_in(*files)
+    tags = {tag for path in files for tag in _tags_in(path)}
     return (directory / _NO_SOLUTIONS).exists() or ("exercise" in tags and "solution" not in tags)
 
 

@@ -4,14 +4,13 @@ import re
 import subprocess
 import sys
 
-import nbformat
 import pandas as pd
 import papermill
 import pytest
 
 from afa_lib import paired_test
 from afa_lib.cli.reference import _leads
-from afa_lib.runner.working_copy import ASSIGNMENT, copy_notebooks, outdated
+from afa_lib.runner.working_copy import ASSIGNMENT, copy_notebooks
 
 
 def reference(folder, words):
@@ -73,17 +72,3 @@ def test_a_copy_with_solutions_is_not_passed_off_as_one_without(tmp_path):
     with pytest.raises(ValueError, match="already has solutions"):
         copy_notebooks(tmp_path, solutions=False)
     assert sorted(tmp_path.rglob("*")) == before
-
-
-def test_notebooks_that_call_a_removed_helper_are_found(tmp_path):
-    cells = {
-        "melville/old": nbformat.v4.new_code_cell("runs = run.size('repeats')"),
-        "melville/prose": nbformat.v4.new_markdown_cell("It once called run.conclude."),
-        "new": nbformat.v4.new_code_cell("run.save_table(run.sizes, 'sizes')"),
-        ".ipynb_checkpoints/old": nbformat.v4.new_code_cell("run.conclude()"),
-    }
-    for name, cell in cells.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / f"{name}.ipynb")
-    (tmp_path / "broken.ipynb").write_text("[")
-    assert outdated(tmp_path) == [tmp_path / "melville/old.ipynb"]
