@@ -1,6 +1,7 @@
 """Section 2's bounded active classifier: a scikit-learn estimator that also takes one case at a time.
 
-The search for the best tree (Eq. 2) is in plan.py. notebooks/kapoor/2b_classifier builds both slowly.
+The search for the best tree (Eq. 2) is kernels/search.py, and plan.py grows the tree with it.
+notebooks/kapoor/2b_classifier builds all this slowly.
 """
 
 from collections.abc import Callable, Hashable, Mapping
@@ -17,7 +18,7 @@ from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, nu
 from afa_lib.datasets.habits import habits_of, is_blank, warn_of_unseen
 from afa_lib.datasets.new_cases import flagged, unseen_cells
 from afa_lib.datasets.prices import checked_budget, feature_prices, shared_fees
-from afa_lib.kapoor.calibration.tempering import calibrated
+from afa_lib.kapoor.calibration.tempering import chosen_exponent, tempered
 from afa_lib.kapoor.plan import ANSWER, Node, Plan
 from afa_lib.kapoor.policies import model_for
 from afa_lib.kapoor.posterior import Posterior
@@ -101,6 +102,10 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from every known cell of the labelled rows. Uncalibrated, that is the paper's All Data."""
+        return self.fit_tempered(X, y, None)
+
+    def fit_tempered(self, X: Any, y: Any, exponent: float | None) -> Self:
+        """:meth:`fit`, with the calibration's ``exponent_`` given. None has cross-validation choose it."""
         X = estimator_frame(self, X, reset=True)
         (classes, labels), self.target_ = encode_labels(y, len(X)), storage.target_name(y)
         X, labels = X.loc[labels >= 0], labels[labels >= 0]
@@ -139,7 +144,9 @@ class BoundedActiveClassifier(storage.Saveable, ClassifierMixin, BaseEstimator):
             cells = np.where(codes == UNKNOWN, np.nan, codes)
             cells = np.column_stack([numbers.get(feature, cells[:, j]) for j, feature in enumerate(X)])
             is_nominal = np.array([domain.cuts is None for domain in domains.values()])
-            self._plan(calibrated(plan_from, cells, is_nominal, labels))
+            plan = plan_from(np.arange(len(X)))[0]  # first, since it refuses a search that is too large
+            self.exponent_ = exponent or chosen_exponent(plan_from, cells, is_nominal, labels)
+            self._plan(tempered(plan.posterior, self.exponent_))
         else:
             self._plan(counts_of(np.arange(len(X)))[0])
         self.classes_ = classes

@@ -1,9 +1,10 @@
 """The budgeted learner of Section 2, on a table that hides its cells or step by step with a person.
 
-bought.py reads the values that it buys, and saved_learner.py saves it.
+tables/bought.py reads the values that it buys, and saved/learner.py saves it.
 """
 
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -14,8 +15,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, marked_cells
-from afa_lib.datasets.habits import habits_of
+from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame
+from afa_lib.datasets.habits import habits_of, is_mark
 from afa_lib.kapoor.bounded_classifier import BoundedActiveClassifier, describe_inputs
 from afa_lib.kapoor.ledger import Ledger, Purchase
 from afa_lib.kapoor.policies import as_policy, horizon_of, model_for
@@ -27,8 +28,10 @@ from afa_lib.names import PROBE_POLICIES, afresh
 from afa_lib.nested import PolicyEstimator
 
 
-def _known(X: pd.DataFrame) -> np.ndarray:
-    return X.notna().to_numpy() & ~marked_cells(X)
+def _known(cells: np.ndarray) -> np.ndarray:
+    """False for each cell that is blank or holds "!"."""
+    positions, distinct = pd.factorize(cells.ravel())
+    return ~np.array([*map(is_mark, distinct), True])[positions].reshape(cells.shape)
 
 
 class _Shelf(NamedTuple):
@@ -36,7 +39,7 @@ class _Shelf(NamedTuple):
 
     values: np.ndarray
     names: list[Any]  # of the rows
-    queues: list[list[np.ndarray]]  # the rows on sale for each [feature][class], from last to first
+    queues: list[list[list[int]]]  # the rows on sale for each [feature][class], from last to first
     unknown: np.ndarray  # how many cells of each [feature, class] the table lacks
 
 
@@ -101,7 +104,8 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
 
         If money is left when the known cells run out, :meth:`ask` goes on with the unknown ones.
         """
-        self._spend(self._lay_out(X, y))
+        self._spend(shelf := self._lay_out(X, y))
+        self.ledger_.restock(shelf.unknown)
         return self
 
     def fit_each(self, X: Any, y: Any, budgets: Sequence[float]) -> list[Self]:
@@ -114,10 +118,10 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
         shelf, ledger, learners = trunk._lay_out(X, y), trunk.ledger_, []
         sight = max(horizon_of(trunk._policy, ledger.state()), ledger.prices.max())
         for budget in budgets:
-            while budget - ledger.spent > sight and trunk._buy_from(shelf):
-                pass
-            learners.append(trunk._fork(budget))
-            learners[-1]._spend(shelf)
+            trunk._spend(shelf, budget, sight)
+            learners.append(fork := trunk._fork(budget))
+            fork._spend(shelf)
+            fork.ledger_.restock(shelf.unknown)
         return learners
 
     def _lay_out(self, X: Any, y: Any) -> _Shelf:
@@ -127,28 +131,23 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
         self._open(X, self.classes_.tolist(), np.bincount(labels[labels >= 0], minlength=len(self.classes_)))
         ledger = self.ledger_
         # One order for all features, so that round robin completes a row before it starts the next.
-        order, known = ledger.rng.permutation(len(X))[::-1], _known(X)
-        members = [order[labels[order] == y] for y in range(len(self.classes_))]
-        queues = [[rows[known[rows, i]] for rows in members] for i in range(X.shape[1])]
+        order, values = ledger.rng.permutation(len(X))[::-1], X.to_numpy(object)
+        members, known = [order[labels[order] == y] for y in range(len(self.classes_))], _known(values)
+        queues = [[rows[column[rows]].tolist() for rows in members] for column in known.T]
         stock = np.array([[len(queue) for queue in feature] for feature in queues])
-        shelf = _Shelf(X.astype(object).to_numpy(), X.index.tolist(), queues, ledger.rows - stock)
+        shelf = _Shelf(values, X.index.tolist(), queues, ledger.rows - stock)
         for i in np.flatnonzero(ledger.prices == 0):
             self._take_column(X.iloc[:, i], labels)
         ledger.restock(stock * (ledger.prices > 0)[:, None])
         return shelf
 
-    def _buy_from(self, shelf: _Shelf) -> bool:
-        """Make one purchase, unless nothing is on offer."""
-        if (probe := self.ask()) is not None:
-            i, y = self.ledger_.posterior.positions(probe)
-            row = shelf.queues[i][y][int(self.ledger_.rows[i, y]) - 1]
+    def _spend(self, shelf: _Shelf, budget: float = math.inf, sight: float = 0) -> None:
+        """Buy until nothing is on offer, or no more than ``sight`` is left of ``budget``."""
+        ledger = self.ledger_
+        while budget - ledger.spent > sight and (probe := ledger.choose(self._policy)):
+            i, y = ledger.posterior.positions(probe)
+            row = shelf.queues[i][y][int(ledger.rows[i, y]) - 1]
             self._buy(probe, shelf.values[row, i], shelf.names[row])
-        return probe is not None
-
-    def _spend(self, shelf: _Shelf) -> None:
-        while self._buy_from(shelf):
-            pass
-        self.ledger_.restock(shelf.unknown)
 
     def _fork(self, budget: float) -> Self:
         twin = copy.copy(self)
@@ -212,7 +211,7 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
 
     def _take_column(self, column: pd.Series, labels: np.ndarray) -> np.ndarray:
         """Learn from all of a column's known cells at no charge, and say how many each class had."""
-        ledger, usable = self.ledger_, _known(column.to_frame())[:, 0] & (labels >= 0)
+        ledger, usable = self.ledger_, _known(column.to_numpy(object)) & (labels >= 0)
         classes, cells = ledger.posterior.classes, zip(labels[usable], column[usable].tolist(), strict=True)
         news = [Purchase(column.name, classes[y], value, 0.0) for y, value in cells]
         ledger.posterior = ledger.previous = self._bought.recounted(ledger.posterior, column.name, news)
@@ -224,7 +223,6 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
         value, recounted = self._bought.read(value, probe, self.ledger_.posterior)
         self.ledger_.record(probe, value, posterior=recounted)
         self._bought.note(row, Purchase(*probe, value, self.ledger_.costs[probe.feature]))
-        self._pending = None
 
     def ask(self) -> Probe | None:
         """The (feature, class) to measure next, on a row where it is not yet known. None when it is done.
@@ -248,9 +246,9 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
         value = self._bought.as_told(value, probe.feature, self.ledger_.posterior.domains[probe.feature])
         if value is NOTHING:
             self.ledger_.skip(probe)
-            self._pending = None
         else:
             self._buy(probe, value, row)
+        self._pending = None
         return self
 
     @property

@@ -5,6 +5,7 @@ A ledger never holds the table. Values reach it only by being paid for, so no po
 
 import copy
 from collections.abc import Callable, Mapping
+from itertools import compress, product
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -66,19 +67,20 @@ class Ledger:
         self.rng = np.random.default_rng(seed)
         self.spent = 0.0
         self.history: tuple[Purchase, ...] = ()
+        self._pairs = [Probe(*pair) for pair in product(posterior.features, posterior.classes)]
         self.restock(np.inf if rows is None else rows)
 
     def restock(self, rows: Any) -> None:
-        self.rows = np.array(np.broadcast_to(rows, (len(self.prices), len(self.loss_matrix))), dtype=float)
+        self.rows = np.full((len(self.prices), len(self.loss_matrix)), rows, dtype=float)
         self._list_offers()
 
     def _list_offers(self) -> None:
         offered = (self.rows > 0) & fits(self.spent + self.prices, self.budget)[:, None]
-        free = offered & (self.prices == 0)[:, None]
-        self.offered = read_only(free if free.any() else offered)
-        features, classes = self.posterior.features, self.posterior.classes
-        self.probes = tuple(Probe(features[i], classes[y]) for i, y in np.argwhere(self.offered).tolist())
-        self._dearest = float(self.prices[self.offered.any(axis=1)].max(initial=0))
+        prices = self.prices[offered.nonzero()[0]].tolist()
+        if 0 in prices:
+            offered, prices = offered & (self.prices == 0)[:, None], []
+        self.offered, self._dearest = read_only(offered), max(prices, default=0.0)
+        self.probes = tuple(compress(self._pairs, offered.ravel().tolist()))
 
     @property
     def remaining(self) -> float:
@@ -100,7 +102,7 @@ class Ledger:
 
     def choose(self, policy: Policy) -> Probe | None:
         """The next probe, or None when nothing is on offer. Free ones come first, whatever the policy."""
-        if not self.probes or self._dearest == 0:
+        if self._dearest == 0:
             return self.probes[0] if self.probes else None
         choice = policy(self.state())
         try:

@@ -1,13 +1,14 @@
 """Section 3.4: the expected loss at the end of a lookahead (Eq. 6), and how far one reaches."""
 
 import math
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy.stats import dirichlet_multinomial
 
+from afa_lib.fast_paths import FastPath
 from afa_lib.kapoor import losses
 from afa_lib.kapoor.kernels.lookahead import expected_losses
 from afa_lib.kapoor.limits import LOOKAHEAD_LIMIT, refuse_above
@@ -18,6 +19,24 @@ DEFAULT_PURCHASES = 25
 DEFAULT_OUTCOMES = 500_000  # about a millisecond a purchase in the kernel, and some seconds outside it
 MOST_PURCHASES = 1000  # past this the kernel's weights can overflow
 
+# The kernel stands in for the sum with Eqs. 3 and 4, and for either loss.
+_ADVICE = "A lookahead with it runs in Python, for hours at depth 25. To make it quick, use SFL(depth=2)."
+_SUM = FastPath(
+    {
+        "kapoor.lookahead:enumerated": "d27f46dd",
+        "kapoor.lookahead:_tallies": "be3ff453",
+        "kapoor.lookahead:loss_after": "70f30963",
+        "kapoor.posterior:Posterior.after_seeing": "a80dfed6",
+        "kapoor.posterior:Posterior.mean": "c8c9f51f",
+        "kapoor.posterior:Posterior.flat_means": "6730ac0c",
+    },
+    _ADVICE,
+)
+_LOSSES = {
+    "conditional_entropy": FastPath({"kapoor.losses:conditional_entropy": "73291159"}, _ADVICE),
+    "depth1_loss": FastPath({"kapoor.losses:depth1_loss": "385f010e"}, _ADVICE),
+}
+
 
 def enumerated(
     posterior: Posterior, purchases: np.ndarray, loss: Loss, penalties: np.ndarray, own_loss: bool
@@ -27,14 +46,10 @@ def enumerated(
     for i in np.flatnonzero(purchases).tolist():
         loss_of = loss_after(loss, posterior, posterior.features[i], penalties, own_loss)
         tallies = _tallies(purchases[i], posterior.sizes[i])  # one for each S'
-        slots = slice(posterior.starts[i], posterior.starts[i] + posterior.sizes[i])
         for y, alpha in enumerate(posterior.parameters(i)):
-            chances, future_losses = dirichlet_multinomial.pmf(tallies, alpha, purchases[i]), []
-            for tally in tallies:
-                future = posterior.flat.copy()
-                future[y, slots] += tally  # Eq. 4
-                future_losses.append(loss_of(posterior.with_parameters(future)))
-            scores[i, y] = chances @ future_losses
+            chances = dirichlet_multinomial.pmf(tallies, alpha, purchases[i])
+            samples = ([(i, y, *seen) for seen in enumerate(tally) if seen[1]] for tally in tallies.tolist())
+            scores[i, y] = chances @ [loss_of(posterior.after_seeing(sample)) for sample in samples]
     return scores
 
 
@@ -47,33 +62,23 @@ def _tallies(draws: int, size: int) -> np.ndarray:
 def equation_6(
     posterior: Posterior, purchases: np.ndarray, loss: Loss | None, penalties: np.ndarray, own_loss: bool
 ) -> np.ndarray:
-    """``enumerated``, by the kernel where that gives the same. No loss is Eq. 10."""
+    """``enumerated``, by the kernel while that stands in for it. No loss is Eq. 10."""
     loss = losses.depth1_loss if loss is None else loss
-    if built_in_name(loss) and _has_twin(loss, getattr(loss, "__code__", None)):
-        return _compiled(posterior, purchases, loss, penalties, own_loss)
+    if (name := built_in_name(loss)) and _LOSSES[name].is_valid() and _SUM.is_valid():
+        # Copies are writable whatever their source, so the kernel is compiled for one signature only.
+        arrays = (
+            posterior.flat,
+            posterior.starts,
+            posterior.sizes,
+            posterior.class_prior,
+            penalties,
+            purchases,
+        )
+        return expected_losses(*map(np.ndarray.copy, arrays), own_loss, name == "conditional_entropy")
     outcomes = _outcomes(tuple(posterior.sizes.tolist()), len(posterior.classes), purchases.tolist())
-    what = "SFL's lookahead with a loss of your own"
+    what = "SFL's lookahead in Python"
     refuse_above(LOOKAHEAD_LIMIT // 25, outcomes, what=what, unit="outcomes", advice="Lower depth.")
     return enumerated(posterior, purchases, loss, penalties, own_loss)
-
-
-def _compiled(
-    posterior: Posterior, purchases: np.ndarray, loss: Loss, penalties: np.ndarray, own_loss: bool
-) -> np.ndarray:
-    # Copies are writable whatever their source, so the kernel is compiled for one signature only.
-    arrays = (posterior.flat, posterior.starts, posterior.sizes, posterior.class_prior, penalties, purchases)
-    return expected_losses(*[array.copy() for array in arrays], own_loss, loss is losses.conditional_entropy)
-
-
-@cache  # by the code as well, which a notebook's autoreload replaces in place
-def _has_twin(loss: Loss, code: Any) -> bool:
-    """Whether the kernel computes this loss of losses.py as it now stands, judging by a small example."""
-    rng = np.random.default_rng(0)
-    example = Posterior.uniform([2, 3], [5, 4, 3]).with_parameters(rng.integers(1, 9, (3, 5)) * 1.0)
-    problem = example, np.array([3, 2]), loss, rng.uniform(1, 2, (3, 3)) * (1 - np.eye(3))
-    return all(
-        np.allclose(enumerated(*problem, own), _compiled(*problem, own), 1e-12, 0) for own in (False, True)
-    )
 
 
 def _purchases(prices: tuple[float, ...], depth: float) -> list[int]:

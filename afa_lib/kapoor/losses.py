@@ -1,7 +1,7 @@
 """Section 3.6: two quick measures of how good a posterior is, and the loss matrix.
 
-What stands here is what the policies run. Both losses have a compiled twin for Eq. 6, but it is used only
-while it gives the same numbers on a small example, so an edit here takes effect, at the speed of Python.
+What stands here is what the policies run. Inside Eq. 6 a kernel stands in for both losses, but only while
+they are as released (fast_paths.py). So an edit here takes effect, at the speed of Python.
 
 To try a loss beside the paper's, pass it to a policy, as in ``SFL(loss=my_loss)``. Lower is better, and it
 takes one of two forms.
@@ -51,7 +51,7 @@ def depth1_loss(posterior: Posterior, feature: Hashable | None = None, *, loss_m
 
 def built_in_name(loss: Loss) -> str | None:
     """The name of Eq. 9 or Eq. 10, or None for a user's loss."""
-    return next((name for name in BUILT_IN if globals()[name] is loss), None)
+    return {id(conditional_entropy): "conditional_entropy", id(depth1_loss): "depth1_loss"}.get(id(loss))
 
 
 def check_loss(loss: Any) -> None:

@@ -98,14 +98,8 @@ class OptimalPolicy:
         # The positions that each feature's tally may be swapped among.
         kinds = list(zip(self._sizes, self._prices, strict=True))
         self._alike = [[j for j, other in enumerate(kinds) if other == kind] for kind in dict.fromkeys(kinds)]
-        self._search = (
-            self.start.starts.copy(),
-            self.start.sizes.copy(),
-            plan.prices,
-            plan.groups,
-            plan.shared,
-        )
-        self._search += (self.start.class_prior.copy(), plan.penalties.copy())  # type: ignore[assignment]
+        tests = self.start.starts, self.start.sizes, plan.prices, plan.groups, plan.shared
+        self._search = [array.copy() for array in (*tests, self.start.class_prior, plan.penalties)]
         self._numbers: dict[Tally, int] = {}
         self._tallies: list[Tally] = []
         self._tables: list[np.ndarray] = []
@@ -134,8 +128,9 @@ class OptimalPolicy:
         if tally not in self._numbers:
             self._numbers[tally] = len(self._tallies)
             self._tallies.append(tally)
-            alpha = np.transpose(tally) + 1.0
-            self._tables.append(alpha / alpha.sum(axis=1, keepdims=True))
+            i = self._sizes.index(len(tally))  # any feature of its size will do
+            sample = [(i, y, v, n) for v, seen in enumerate(tally) for y, n in enumerate(seen) if n]
+            self._tables.append(self.start.after_seeing(sample).mean(self.start.features[i]))
         return self._numbers[tally]
 
     def _outcomes(self, number: int) -> list[list[tuple[float, int]]]:
@@ -183,9 +178,7 @@ class OptimalPolicy:
             if probes := self._probe_values(state, spent):
                 self._values[state] = min(probes.values())
             else:
-                tables = np.ascontiguousarray(
-                    np.concatenate([self._tables[number] for number in state], axis=1)
-                )
+                tables = np.concatenate([self._tables[number] for number in state], axis=1)
                 room = self._plan.budget * (1 + ROUNDING)
                 self._values[state] = best_test(tables, *self._search, room, len(state))[0]
         return self._values[state]
@@ -197,9 +190,9 @@ class OptimalPolicy:
                 f"this optimal policy was solved for domains of sizes {self._sizes} and "
                 f"{len(self.start.classes)} classes, not for {posterior!r} of {posterior.sizes.tolist()}"
             )
-        counts = np.rint(posterior.alpha - self.start.alpha).astype(int)
-        tallies = [tuple(map(tuple, counts[i, :, :size].T.tolist())) for i, size in enumerate(self._sizes)]
-        return [self._number(tally) for tally in tallies], float(counts.sum(axis=(1, 2)) @ self._plan.prices)
+        counts = [np.rint(posterior.parameters(i) - 1).astype(int) for i in range(len(self._sizes))]
+        numbers = [self._number(tuple(map(tuple, own.T.tolist()))) for own in counts]
+        return numbers, float([own.sum() for own in counts] @ self._plan.prices)
 
     def value(self, posterior: Posterior) -> float:
         """The expected final loss from here on. What the posterior has seen counts as spent."""
@@ -229,7 +222,7 @@ class OptimalPolicy:
             ledger = Ledger(self.start, self.learning_budget, plan.budget, **options)
             while (probe := ledger.choose(choose)) is not None:
                 before, values = ledger.posterior, self.start.domains[probe.feature].values
-                chances = before.dirichlet(probe) / before.dirichlet(probe).sum()
+                chances = before.mean(probe.feature)[before.class_index[probe.label]]
                 ledger.record(probe, values[rng.choice(len(values), p=chances)])
                 # A constant feature is never worth a probe, so the program has no entry for it.
                 worth = self.probe_values(before).get(probe)

@@ -2,6 +2,7 @@
 
 Each node plans afresh from what is known there. For an exact search that gives the optimal tree, and
 it also covers a test that cannot be done, results in any order, and a limited lookahead.
+The search itself, which minimises Eq. 1, stands only in kernels/search.py: read or edit it there.
 """
 
 from collections.abc import Iterator, Mapping
@@ -57,7 +58,7 @@ class Plan:
         self.penalties = checked_loss_matrix(loss_matrix, posterior.classes)
         self.groups, self.shared = shared_fees(shared_costs, posterior.features, self.prices)
         self.lookahead = lookahead
-        self.tables = np.ascontiguousarray(posterior.flat_means())
+        self.tables = posterior.flat_means()
         # A feature that looks the same in every class can change no belief.
         self.informative = posterior.by_feature((self.tables != self.tables[0]).any(axis=0) * 1) > 0
         # A learner's first posterior has none that can, and is sized up for the time when all will.

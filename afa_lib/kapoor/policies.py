@@ -1,14 +1,32 @@
 """What all policies for probes share. Each is a function of a ``ProbeState``, and ours keep no memory."""
 
 import math
+from bisect import bisect
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from afa_lib.fast_paths import FastPath
 from afa_lib.kapoor.ledger import Policy, ProbeState
 from afa_lib.kapoor.posterior import Posterior
 from afa_lib.names import MODELS, PROBE_POLICIES, found_at, policy_from
+
+# An edited policy may look at the budget in a way that its ``horizon`` does not tell.
+_HORIZONS = FastPath(
+    {
+        "kapoor.robins:RoundRobin.__call__": "73081c11",
+        "kapoor.robins:BiasedRobin.__call__": "3bb968b8",
+        "kapoor.robins:BiasedRobin.last_change": "94b8af30",
+        "kapoor.sfl:SFL.__call__": "e6d6155e",
+        "kapoor.sfl:SFL.scores": "e0a12139",
+        "kapoor.sfl:SFL.ranking": "ffd392e1",
+        "kapoor.sfl:RSFL.__call__": "fa1b0cf3",
+        "kapoor.sfl:RSFL.probabilities": "92fca541",
+    },
+    "Each learning budget now gets a run of its own. To make it quick, use fewer budgets.",
+)
 
 
 class Model(NamedTuple):
@@ -36,10 +54,17 @@ def is_named(policy: Policy) -> bool:
     return type(policy) in map(found_at, PROBE_POLICIES.values())
 
 
+def drawn(weights: list[float], rng: np.random.Generator) -> int:
+    """A position, at random in proportion to its weight. ``rng.choice`` takes ten times as long."""
+    cumulative = list(accumulate(weights))
+    return bisect(cumulative, rng.random() * cumulative[-1])
+
+
 def horizon_of(policy: Any, state: ProbeState) -> float:
     """A policy chooses alike under any budget while this much remains, so experiments can share a prefix."""
-    # A subclass may choose differently, so it has to state a horizon of its own.
-    return policy.horizon(state) if is_named(policy) or "horizon" in vars(type(policy)) else math.inf
+    if "horizon" in vars(type(policy)) or is_named(policy):  # a subclass may choose differently
+        return policy.horizon(state) if _HORIZONS.is_valid() else math.inf
+    return math.inf
 
 
 def model_for(policy: Any, name: str | None) -> Model:

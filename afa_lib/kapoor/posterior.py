@@ -3,8 +3,8 @@
 notebooks/kapoor/2a_model builds it slowly.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -51,19 +51,16 @@ class Posterior:
         self.starts = read_only(self.sizes.cumsum() - self.sizes)
         self.owners = read_only(np.repeat(np.arange(len(self.sizes)), self.sizes))  # each slot's feature
         self.flat = np.ones((len(self.classes), len(self.owners)))
-        if alpha is not None:
-            self.flat[:] = np.asarray(alpha)[self.owners, :, self._places()].T
+        for i, size in enumerate(() if alpha is None else self.sizes):
+            self.parameters(i)[:] = np.asarray(alpha)[i, :, :size]
         read_only(self.flat)
 
-    def _places(self) -> np.ndarray:
-        return np.arange(len(self.owners)) - self.starts[self.owners]
-
-    @cached_property
+    @property
     def alpha(self) -> np.ndarray:
         """For reading only. One wide feature makes it far larger than ``flat``, so the library avoids it."""
         padded = np.zeros((len(self.sizes), len(self.classes), self.sizes.max()))
-        padded[self.owners, :, self._places()] = self.flat.T
-        return read_only(padded)
+        padded[self.owners, :, np.arange(len(self.owners)) - self.starts[self.owners]] = self.flat.T
+        return padded
 
     def parameters(self, i: int) -> np.ndarray:
         """[class, value] for the feature at position ``i``."""
@@ -127,11 +124,18 @@ class Posterior:
         return parameters / parameters.sum(axis=1, keepdims=True)
 
     def flat_means(self) -> np.ndarray:
-        """Eq. 3 for all features at once, shaped like ``flat``."""
-        return self.flat / self.by_feature(self.flat)[:, self.owners]
+        """``mean`` of every feature, shaped like ``flat``."""
+        return np.concatenate([self.mean(feature) for feature in self.features], axis=1)
+
+    def after_seeing(self, sample: Iterable[tuple[int, int, int, int]]) -> "Posterior":
+        """Eq. 4. Each entry of ``sample`` is the positions of a feature, a class and a value, and a count."""
+        flat = self.flat.copy()
+        for i, y, code, times in sample:
+            flat[y, self.starts[i] + code] += times
+        return self.with_parameters(flat)
 
     def updated(self, probe: tuple[Any, Any], value: Any, *, times: int = 1) -> "Posterior":
-        """Eq. 4: the posterior after seeing ``value`` for this (feature, class)."""
+        """The posterior after seeing ``value`` for this (feature, class), both by name."""
         i, y = self.positions(probe)
         domain = self.domains[probe[0]]
         code = domain.code(value, probe[0])
@@ -140,16 +144,15 @@ class Posterior:
                 f"{value!r} is not a value of {probe[0]!r}, which takes {list(domain.values)} "
                 "(if those are cut points, declare them as {'cuts': [...]})"
             )
-        flat = self.flat.copy()
-        flat[y, self.starts[i] + code] += times
-        return self.with_parameters(flat)
+        return self.after_seeing([(i, y, code, times)])
 
     def counted(self, codes: np.ndarray, labels: np.ndarray) -> "Posterior":
-        """Eq. 4 for a whole table of positions. A negative code or label is not counted."""
+        """The posterior after seeing a whole table of positions. A negative code or label is not counted."""
         rows, features = np.nonzero((codes >= 0) & (labels >= 0)[:, None])
-        flat = self.flat.copy()
-        np.add.at(flat, (labels[rows], self.starts[features] + codes[rows, features]), 1)
-        return self.with_parameters(flat)
+        shape = len(self.features), len(self.classes), self.sizes.max()
+        cells = np.ravel_multi_index((features, labels[rows], codes[rows, features]), shape)
+        distinct, times = np.unique(cells, return_counts=True)
+        return self.after_seeing(np.column_stack([*np.unravel_index(distinct, shape), times]).tolist())
 
     def relearned(
         self, feature: Hashable, kind: str | None, values: Sequence[Any], labels: Any
@@ -173,9 +176,9 @@ class Posterior:
             codes = domain.encode(pd.Series(values, name=feature, dtype=None if domain.cuts else object))
         for position in np.flatnonzero(codes < 0)[:1]:
             raise ValueError(f"{feature!r} has the value {values[position]!r}, which domains does not list")
-        own = np.ones((len(self.classes), len(domain.values)))
-        np.add.at(own, (np.array(labels, dtype=int), codes), 1)
-        return self.with_domain(feature, domain, own)
+        i, counts = self.position(feature), Counter(zip(labels, codes.tolist(), strict=True))
+        blank = self.with_domain(feature, domain, np.ones((len(self.classes), len(domain.values))))
+        return blank.after_seeing((i, y, code, times) for (y, code), times in counts.items())
 
     def with_domain(self, feature: Hashable, domain: Domain, parameters: np.ndarray) -> "Posterior":
         """The posterior with another domain for one feature, and these parameters for it."""
@@ -193,18 +196,17 @@ class Posterior:
     def with_parameters(self, flat: np.ndarray) -> "Posterior":
         # This runs once a purchase, millions of times an experiment, so the names are shared, not rebuilt.
         twin = object.__new__(Posterior)
-        twin.__dict__.update(self.__dict__, flat=read_only(flat))
-        twin.__dict__.pop("alpha", None)
+        twin.__dict__ = self.__dict__.copy()
+        twin.flat = read_only(flat)
         return twin
 
     def table(self) -> pd.DataFrame:
         """One row for each feature, class and value, with its parameter and its mean."""
-        means = self.flat_means()
         rows = [
-            (feature, label, value, self.flat[y, slot], means[y, slot])
-            for start, (feature, domain) in zip(self.starts, self.domains.items(), strict=True)
-            for y, label in enumerate(self.classes)
-            for slot, value in enumerate(domain.values, start)
+            (feature, label, *entry)
+            for feature, domain in self.domains.items()
+            for label, means in zip(self.classes, self.mean(feature), strict=True)
+            for entry in zip(domain.values, self.dirichlet((feature, label)), means, strict=True)
         ]
         return pd.DataFrame(rows, columns=["feature", "label", "value", "alpha", "mean"])
 

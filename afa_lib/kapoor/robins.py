@@ -1,19 +1,19 @@
 """Sections 3.2 and 3.3: Round Robin and Biased Robin. notebooks/kapoor/3c_heuristics builds them slowly."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from afa_lib.kapoor import losses
 from afa_lib.kapoor.ledger import ProbeState
+from afa_lib.kapoor.policies import drawn
 from afa_lib.kapoor.posterior import Probe
 
 
-def _random_class(state: ProbeState, allowed: Any) -> int:
+def _random_class(state: ProbeState, allowed: np.ndarray) -> int:
     """The class of a row drawn at random from the ``allowed`` classes."""
-    weights = (np.maximum(state.posterior.class_prior, 1e-300) * allowed).cumsum()
-    return int(weights.searchsorted(state.rng.random() * weights[-1], side="right"))
+    shares = zip(state.posterior.class_prior.tolist(), allowed.tolist(), strict=True)
+    return drawn([max(share, 1e-300) * is_allowed for share, is_allowed in shares], state.rng)
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,6 @@ class BiasedRobin:
             before, after = self.last_change(state)
             fell = after < before - 1e-12
             i = (state.posterior.position(state.history[-1].feature) + (not fell)) % len(features)
-        while not state.offered[i].any():
+        while not any(state.offered[i]):
             i = (i + 1) % len(features)
         return Probe(features[i], state.posterior.classes[_random_class(state, state.offered[i])])

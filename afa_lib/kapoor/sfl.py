@@ -3,7 +3,9 @@
 notebooks/kapoor/3c_heuristics builds them slowly. The sum in Eq. 6 is in lookahead.py.
 """
 
+import math
 from dataclasses import dataclass, field
+from itertools import accumulate
 from numbers import Integral, Real
 
 import numpy as np
@@ -12,6 +14,7 @@ from afa_lib.datasets.prices import checked_budget, fits
 from afa_lib.kapoor.ledger import ProbeState
 from afa_lib.kapoor.lookahead import DEFAULT_PURCHASES, default_depth, equation_6, purchases_within
 from afa_lib.kapoor.losses import Loss, check_loss
+from afa_lib.kapoor.policies import drawn
 from afa_lib.kapoor.posterior import Probe
 
 
@@ -53,19 +56,18 @@ class SFL:
         problem = tuple(posterior.sizes.tolist()), len(posterior.classes), tuple(state.costs.values())
         depth = default_depth(*problem) if self.depth is None else self.depth
         purchases = purchases_within(*problem, min(depth, state.remaining))
-        return equation_6(posterior, purchases, self.loss, state.loss_matrix, bool(self.own_loss))[
-            state.offered
-        ]
+        scores = equation_6(posterior, purchases, self.loss, state.loss_matrix, bool(self.own_loss))
+        return scores[state.offered]
 
     def ranking(self, state: ProbeState, scores: np.ndarray) -> np.ndarray:
         """The positions of the probes, best first."""
         # Scores that are equal on paper can differ in their last bits.
-        scale = state.loss_matrix.max() if self.loss is None else np.abs(scores).max()
+        scale = max(state.loss_matrix.flat) if self.loss is None else np.abs(scores).max()
         rounded = np.rint(scores * (1e11 / (scale or 1)))
         if self.ties == "first":
             return rounded.argsort(kind="stable")
         if self.ties == "last":
-            return np.lexsort((-np.arange(len(scores)), rounded))
+            return (-rounded).argsort(kind="stable")[::-1]
         return np.lexsort((state.rng.random(len(scores)), rounded))
 
     def __call__(self, state: ProbeState) -> Probe:
@@ -112,18 +114,17 @@ class RSFL(SFL):
         """Eq. 7 for each of ``state.probes``: 0 outside the best ``k``."""
         k = self.k or len(state.posterior.classes) * max(1, affordable_tests(state))
         scores = self.scores(state)
-        best = self.ranking(state, scores)[:k]
-        top = scores[best]
-        weights = np.zeros(len(scores))
-        weights[best] = np.exp((top.min() - top) / self.tau)
-        return weights / weights.sum()
+        best, losses = self.ranking(state, scores)[:k].tolist(), scores.tolist()
+        least, weights = min(losses[probe] for probe in best), [0.0] * len(losses)
+        for probe in best:
+            weights[probe] = math.exp((least - losses[probe]) / self.tau)
+        return np.array(weights) / sum(weights)
 
     def __call__(self, state: ProbeState) -> Probe:
-        cumulative = self.probabilities(state).cumsum()
-        return state.probes[cumulative.searchsorted(state.rng.random() * cumulative[-1], side="right")]
+        return state.probes[drawn(self.probabilities(state).tolist(), state.rng)]
 
 
 def affordable_tests(state: ProbeState) -> int:
     """The most paid tests that the classifier could make on one case."""
-    totals = np.cumsum(sorted(price for price in state.costs.values() if price))
-    return int(fits(totals, state.classifier_budget).sum())
+    totals = accumulate(sorted(price for price in state.costs.values() if price))
+    return sum(fits(total, state.classifier_budget) for total in totals)

@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import chi2_contingency, dirichlet_multinomial, entropy
 
 from afa_lib.beyond.methods.shortlist import Shortlist
+from afa_lib.fast_paths import SlowPathWarning
 from afa_lib.kapoor import (
     RSFL,
     SFL,
@@ -81,8 +82,7 @@ def test_the_kernel_equals_plain_equation_6(seed, loss, own_loss, monkeypatch):
     penalties = np.random.default_rng(seed).uniform(1, 1 + seed // 2, (classes,) * 2) * (1 - np.eye(classes))
     problem = some_posterior(seed, classes=classes), purchases, loss, penalties, own_loss
     plain = lookahead.enumerated(*problem)
-    lookahead.equation_6(*problem)
-    monkeypatch.setattr(lookahead, "enumerated", None)  # so that only the kernel can answer
+    monkeypatch.setattr(lookahead, "dirichlet_multinomial", None)  # so that only the kernel can answer
     assert lookahead.equation_6(*problem) == pytest.approx(plain, abs=1e-12, nan_ok=True)
 
 
@@ -133,7 +133,8 @@ def test_an_edit_of_equation_10_is_what_runs(in_place, monkeypatch):
         monkeypatch.setattr(depth1_loss, "__code__", edited.__code__)
     else:
         monkeypatch.setattr(losses, "depth1_loss", edited)
-    assert Greedy().scores(state) == pytest.approx(state.posterior.flat.sum() + 1)
+    with pytest.warns(SlowPathWarning, match="depth1_loss .* To make it quick"):
+        assert Greedy().scores(state) == pytest.approx(state.posterior.flat.sum() + 1)
 
 
 @pytest.mark.parametrize("kind", [Greedy, BiasedRobin])

@@ -52,7 +52,8 @@ def _belief(parameters: bytes, class_prior: bytes, is_numeric: bool) -> Belief:
     chances /= chances.sum()
     table = np.tensordot(chances, tables, axes=1) if n.any() else tables[0]
     overall = prior @ table
-    return Belief(table, float(prior @ ((table - overall) ** 2 / overall).sum(axis=1)))
+    signal = float(prior @ ((table - overall) ** 2 / overall).sum(axis=1))
+    return Belief(table, round(signal, 12))  # so that the processor's last digits break no tie
 
 
 def _unordered(counts: np.ndarray, n: np.ndarray, pooled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

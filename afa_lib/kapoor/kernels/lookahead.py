@@ -1,10 +1,12 @@
-"""Eq. 6 for Eqs. 9 and 10, compiled. Read ``enumerated`` in lookahead.py first: this is its fast twin.
+"""Eq. 6 for Eqs. 9 and 10, compiled. Read ``enumerated`` in lookahead.py first: this is its fast path.
 
-Both an outcome's probability (a product) and the probed feature's loss (a sum) split into one term for
-each value, so the terms are tabulated once and an outcome costs a few operations.
+Both an outcome's probability (a product) and the probed feature's loss (a sum) split into one part for each
+value. One that is drawn n times multiplies the first by ``weight[value, n]``, and adds ``term[value, n]``,
+which never falls as n grows, to the second. These are tabulated once, so an outcome costs a few operations.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +14,148 @@ from afa_lib.jit import kernel
 
 
 @kernel
-def _expected_drop(weight: np.ndarray, term: np.ndarray, size: int, draws: int, ceiling: float) -> float:
-    """E[max(0, ceiling - loss)] over the ways to share ``draws`` among ``size`` >= 2 values.
+def expected_losses(
+    alpha: np.ndarray,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    prior: np.ndarray,
+    penalties: np.ndarray,
+    purchases: np.ndarray,
+    own_loss: bool,
+    entropy: bool,
+) -> np.ndarray:
+    """Eq. 6 for each (feature, class), after ``purchases[feature]`` purchases of it; NaN where that is 0.
 
-    A value drawn n times multiplies the probability by ``weight[value, n]`` and adds ``term[value, n]``,
-    which never falls as n grows, to the loss.
+    ``alpha`` is ``Posterior.flat``. The loss is Eq. 9 if ``entropy``, and otherwise Eq. 10.
     """
+    mass, joint = _joint(alpha, starts, sizes, prior)
+    risks, now = _risks(joint, penalties), np.zeros(len(sizes))
+    for f in range(len(sizes)):
+        for slot in range(starts[f], starts[f] + sizes[f]):
+            now[f] += _bits(joint[slot], 0, joint[slot, 0]) if entropy else min(risks[slot])
+    ceilings = _ceilings(now, math.log2(len(prior)) if entropy else max(penalties.ravel()), own_loss)
+
+    scores = np.empty((len(sizes), len(prior)))
+    weight, term = np.empty((max(sizes), max(purchases) + 1)), np.empty((max(sizes), max(purchases) + 1))
+    for f in range(len(sizes)):
+        size, draws, ceiling = sizes[f], purchases[f], ceilings[f]
+        for y in range(len(prior)):
+            if draws == 0 or size == 1:
+                scores[f, y] = min(ceiling, now[f]) if draws else np.nan
+                continue
+            own, total = alpha[y, starts[f] : starts[f] + size], mass[f, y] + draws
+            if entropy:
+                for v in range(size):
+                    for n in range(draws + 1):
+                        term[v, n] = _bits(joint[starts[f] + v], y, prior[y] * (own[v] + n) / total)
+            else:
+                _tabulate_risks(term, own, draws, total, y, prior[y], starts[f], joint, risks, penalties)
+            scores[f, y] = ceiling
+            if _least_loss(term, size, draws) < ceiling * (1 + 1e-9):
+                _tabulate_weights(weight, own, draws, mass[f, y])
+                scores[f, y] -= _expected_drop(weight, term, size, draws, ceiling)
+    return scores
+
+
+@kernel
+def _joint(alpha: np.ndarray, starts: np.ndarray, sizes: np.ndarray, prior: np.ndarray) -> tuple[Any, Any]:
+    """Each Dirichlet's sum as [feature, class], and P(value, class) as [slot, class]."""
+    mass, joint = np.zeros((len(sizes), len(prior))), np.empty((alpha.shape[1], len(prior)))
+    for f in range(len(sizes)):
+        for y in range(len(prior)):
+            for slot in range(starts[f], starts[f] + sizes[f]):
+                mass[f, y] += alpha[y, slot]
+            for slot in range(starts[f], starts[f] + sizes[f]):
+                joint[slot, y] = prior[y] * alpha[y, slot] / mass[f, y]
+    return mass, joint
+
+
+@kernel
+def _risks(joint: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """What each answer to a value adds to Eq. 10, as [slot, answer]."""
+    risks, classes, uniform = np.zeros(joint.shape), len(penalties), True
+    for answer in range(classes):
+        for y in range(classes):
+            uniform &= penalties[answer, y] == (0.0 if answer == y else penalties[0, -1])
+    for slot in range(len(joint)):
+        total = sum(joint[slot])
+        for answer in range(classes):
+            if uniform:  # one penalty for every mistake saves the loop
+                risks[slot, answer] = penalties[0, -1] * (total - joint[slot, answer])
+            for y in range(0 if uniform else classes):
+                risks[slot, answer] += penalties[answer, y] * joint[slot, y]
+    return risks
+
+
+@kernel
+def _ceilings(now: np.ndarray, worst: float, own_loss: bool) -> list[float]:
+    """Eq. 10 takes the best feature, so probing one can never leave more loss than the best of the others."""
+    lowest, runner_up = worst, worst
+    for f in range(0 if own_loss else len(now)):
+        lowest, runner_up = min(lowest, now[f]), min(runner_up, max(lowest, now[f]))
+    return [runner_up if loss == lowest else lowest for loss in now]
+
+
+@kernel
+def _bits(joint: np.ndarray, y: int, own: float) -> float:
+    """One value's term of Eq. 9, from P(class, value), with ``own`` in the place of class y's."""
+    total, bits = 0.0, 0.0
+    for label in range(len(joint)):
+        p = own if label == y else joint[label]
+        if p > 0:
+            total, bits = total + p, bits - p * math.log2(p)
+    return bits + total * math.log2(total)
+
+
+@kernel
+def _tabulate_risks(
+    term: np.ndarray,
+    own: np.ndarray,
+    draws: int,
+    total: float,
+    y: int,
+    share: float,
+    start: int,
+    joint: np.ndarray,
+    risks: np.ndarray,
+    penalties: np.ndarray,
+) -> None:
+    """Each value's term of Eq. 10, as class y's Dirichlet grows. An answer's risk is a line in n."""
+    for v in range(len(own)):
+        seen, last_rest, last_slope = own[v], np.inf, np.inf
+        for answer in range(len(penalties)):
+            rest = risks[start + v, answer] - penalties[answer, y] * joint[start + v, y]
+            slope = penalties[answer, y] * share / total
+            if rest < last_rest or slope < last_slope:  # or it lies above the last line that counted
+                last_rest, last_slope = rest, slope
+                for n in range(draws + 1):
+                    risk = rest + slope * (seen + n)
+                    term[v, n] = min(term[v, n], risk) if answer else risk
+
+
+@kernel
+def _least_loss(term: np.ndarray, size: int, draws: int) -> float:
+    """Both losses are concave, so the best outcome has one value in every draw."""
+    undrawn, rise = 0.0, np.inf
+    for v in range(size):
+        undrawn, rise = undrawn + term[v, 0], min(rise, term[v, draws] - term[v, 0])
+    return undrawn + rise
+
+
+@kernel
+def _tabulate_weights(weight: np.ndarray, own: np.ndarray, draws: int, mass: float) -> None:
+    """The Dirichlet-multinomial's factors. Its constant is spread over the draws, so that none overflows."""
+    scale = math.exp((math.lgamma(draws + 1.0) + math.lgamma(mass) - math.lgamma(mass + draws)) / draws)
+    for v in range(len(own)):
+        product = 1.0
+        for n in range(draws + 1):
+            weight[v, n] = product
+            product *= scale * (own[v] + n) / (n + 1)
+
+
+@kernel
+def _expected_drop(weight: np.ndarray, term: np.ndarray, size: int, draws: int, ceiling: float) -> float:
+    """E[max(0, ceiling - loss)] over the ways to share ``draws`` among ``size`` >= 2 values."""
     counts = np.zeros(size, np.int64)
     left, last, total = draws, size - 2, 0.0
     while True:
@@ -41,103 +179,3 @@ def _expected_drop(weight: np.ndarray, term: np.ndarray, size: int, draws: int, 
             return total
         counts[v] += 1
         left -= 1
-
-
-@kernel
-def _bits(joint: np.ndarray, y: int, own: float) -> float:
-    """One value's term of Eq. 9, from P(class, value), with ``own`` in the place of class y's."""
-    total, bits = 0.0, 0.0
-    for label in range(len(joint)):
-        p = own if label == y else joint[label]
-        if p > 0:
-            total, bits = total + p, bits - p * math.log2(p)
-    return bits + total * math.log2(total)
-
-
-@kernel
-def expected_losses(
-    alpha: np.ndarray,
-    starts: np.ndarray,
-    sizes: np.ndarray,
-    prior: np.ndarray,
-    penalties: np.ndarray,
-    purchases: np.ndarray,
-    own_loss: bool,
-    entropy: bool,
-) -> np.ndarray:
-    """Eq. 6 for each (feature, class), after ``purchases[feature]`` purchases of it; NaN where that is 0.
-
-    ``alpha[class, starts[feature] + value]`` holds the Dirichlets' parameters. The loss is Eq. 9 if
-    ``entropy``, and otherwise Eq. 10.
-    """
-    features, (classes, slots) = len(sizes), alpha.shape
-    # With one penalty for every mistake, only the two likeliest classes matter, which saves a loop.
-    worst, uniform = 0.0, True
-    for answer in range(classes):
-        for y in range(classes):
-            worst = max(worst, penalties[answer, y])
-            uniform &= penalties[answer, y] == (0.0 if answer == y else penalties[0, classes - 1])
-    worst = math.log2(classes) if entropy else worst
-    mass, joint = np.zeros((features, classes)), np.zeros((slots, classes))
-    risks = np.zeros((slots, classes))  # of each answer, given the value
-    best, second = np.zeros(slots, np.int64), np.zeros(slots, np.int64)
-    now, most, widest = np.zeros(features), 0, 0
-    for f in range(features):
-        most, widest = max(most, purchases[f]), max(widest, sizes[f])
-        for y in range(classes):
-            for slot in range(starts[f], starts[f] + sizes[f]):
-                mass[f, y] += alpha[y, slot]
-        for slot in range(starts[f], starts[f] + sizes[f]):
-            total = 0.0
-            for y in range(classes):
-                joint[slot, y] = prior[y] * alpha[y, slot] / mass[f, y]
-                total += joint[slot, y]
-            second[slot] = classes - 1
-            for answer in range(classes):
-                if uniform:
-                    risks[slot, answer] = worst * (total - joint[slot, answer])
-                for y in range(0 if uniform else classes):
-                    risks[slot, answer] += penalties[answer, y] * joint[slot, y]
-                if risks[slot, answer] < risks[slot, best[slot]]:
-                    best[slot], second[slot] = answer, best[slot]
-                elif answer == 1 or (answer and risks[slot, answer] < risks[slot, second[slot]]):
-                    second[slot] = answer
-            now[f] += _bits(joint[slot], 0, joint[slot, 0]) if entropy else risks[slot, best[slot]]
-
-    # Eq. 10 takes the best feature, so the loss can never rise above the best of the others.
-    leader, lowest, runner_up = -1, worst, worst
-    for f in range(0 if own_loss else features):
-        if now[f] < lowest:
-            leader, lowest, runner_up = f, now[f], lowest
-        else:
-            runner_up = min(runner_up, now[f])
-
-    scores = np.zeros((features, classes))
-    weight, term = np.zeros((widest, most + 1)), np.zeros((widest, most + 1))
-    for f in range(features):
-        draws, ceiling = purchases[f], runner_up if f == leader else lowest
-        for y in range(classes):
-            if draws == 0 or sizes[f] == 1:
-                scores[f, y] = min(ceiling, now[f]) if draws else np.nan
-                continue
-            # The normalising constant is spread over the draws, which keeps the weights from overflowing.
-            own = mass[f, y]
-            scale = math.exp((math.lgamma(draws + 1.0) + math.lgamma(own) - math.lgamma(own + draws)) / draws)
-            for v in range(sizes[f]):
-                slot, weight[v, 0] = starts[f] + v, 1.0
-                for n in range(draws):
-                    weight[v, n + 1] = weight[v, n] * (scale * (alpha[y, slot] + n) / (n + 1))
-                if entropy:
-                    for n in range(draws + 1):
-                        term[v, n] = _bits(joint[slot], y, prior[y] * (alpha[y, slot] + n) / (own + draws))
-                    continue
-                rival = second[slot] if best[slot] == y else best[slot]
-                for k in range(2 if uniform else classes):
-                    answer = (rival if k else y) if uniform else k
-                    rest = risks[slot, answer] - penalties[answer, y] * joint[slot, y]
-                    slope = penalties[answer, y] * prior[y] / (own + draws)
-                    for n in range(draws + 1):
-                        risk = rest + slope * (alpha[y, slot] + n)
-                        term[v, n] = min(term[v, n], risk) if k else risk
-            scores[f, y] = ceiling - _expected_drop(weight, term, sizes[f], draws, ceiling)
-    return scores

@@ -48,6 +48,8 @@ class Domain:
 
     def read_by(self, habits: Habits) -> "Domain":
         """The same values, for a column with these habits."""
+        if habits == self.habits:
+            return self
         return Domain(self.values, None, habits) if self.cuts is None else Domain.between(self.cuts, habits)
 
     @cached_property
@@ -56,7 +58,7 @@ class Domain:
 
     def code(self, value: Any, feature: Hashable) -> int:
         """The position of one value, or UNKNOWN, or UNSEEN."""
-        if isinstance(value, Hashable) and value in self._spellings.exact:
+        if value.__hash__ and value in self._spellings.exact:
             return self._spellings.exact[value]
         if self.cuts is not None:
             number = self.habits.number(value, feature)
@@ -117,21 +119,26 @@ def column_domains(X: pd.DataFrame | None, domains: Any) -> dict[Hashable, Domai
     if X is not None:
         if strangers := [feature for feature in domains if feature not in X.columns]:
             raise ValueError(f"domains names {strangers}, which X lacks; it has {list(X.columns)}")
-        for feature, column in X.items():
-            values = domain_of(column)
-            if isinstance(column.dtype, pd.CategoricalDtype) and values:
-                found[feature] = Domain(values)
-            elif is_bool_dtype(column):
-                found[feature] = Domain((False, True))
-            else:
-                found[feature] = "numeric" if values is None or is_numeric_dtype(column) else "nominal"
+        for j, feature in enumerate(X.columns):
+            found[feature] = (
+                own if isinstance(own := domains.get(feature), Domain) else _by_type(X.iloc[:, j])
+            )
     for feature, declared in domains.items():
-        if isinstance(declared, str) and declared in ("numeric", "nominal"):
+        if isinstance(declared, Domain) or (isinstance(declared, str) and declared in ("numeric", "nominal")):
             found[feature] = declared
         else:
             numeric = None if X is None or X[feature].isna().all() else found[feature] == "numeric"
             found[feature] = declared_domain(feature, declared, numeric=numeric)
     return found
+
+
+def _by_type(column: pd.Series) -> Domain | str:
+    values = domain_of(column)
+    if isinstance(column.dtype, pd.CategoricalDtype) and values:
+        return Domain(values)
+    if is_bool_dtype(column):
+        return Domain((False, True))
+    return "numeric" if values is None or is_numeric_dtype(column) else "nominal"
 
 
 def learned_domain(kind: str, values: Any, labels: Any, *, hopeful: bool) -> Domain:
