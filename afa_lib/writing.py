@@ -95,13 +95,16 @@ class Outputs:
             )
         if not path.parent.is_dir():
             raise ValueError(f"there is no folder {path.parent} to write {path.name} in")
-        if path.is_file() and not self.overwrite and (content := path.read_bytes()):
-            record = path.with_name(RECORD)
-            if not (record.is_file() and self._line(content) in record.read_bytes()):
-                raise ValueError(
-                    f"{path} is not as `afa {self.command}` left it, and may hold someone's work; "
-                    f"give {self.option} another name, or add --overwrite"
-                )
+        if not self.overwrite and self.holds_work(path):
+            raise ValueError(
+                f"{path} is not as `afa {self.command}` left it, and may hold someone's work; "
+                f"give {self.option} another name, or add --overwrite"
+            )
+
+    def holds_work(self, path: Path) -> bool:
+        """Whether the file holds anything but what this command wrote there."""
+        content, record = path.read_bytes() if path.is_file() else b"", path.with_name(RECORD)
+        return bool(content) and not (record.is_file() and self._line(content) in record.read_bytes())
 
     def write(self, files: Mapping[Path, bytes]) -> None:
         files = {path.expanduser(): content for path, content in files.items()}
@@ -115,10 +118,6 @@ class Outputs:
         """Record that the command wrote ``content`` there. If that fails, a rerun asks for --overwrite."""
         with suppress(OSError), path.with_name(RECORD).open("ab") as record:
             record.write(self._line(content))
-
-    def has_written(self, folder: Path) -> bool:
-        record = folder / RECORD
-        return record.is_file() and f" {self.command}\n".encode() in record.read_bytes()
 
     def _line(self, content: bytes) -> bytes:
         return f"{hashlib.sha256(content).hexdigest()} {self.command}\n".encode()

@@ -84,8 +84,8 @@ def reproduce(
         from afa_lib.runner.verifying import verify_run
 
         made = [output for plan in plans for output in plan.notebook.outputs]
-        checks = [check for folder in {plan.output for plan in plans} for check in verify_run(folder, made)]
-        raise typer.Exit(any(check.different for check in checks))
+        counts = [verify_run(folder, made) for folder in {plan.output for plan in plans}]
+        raise typer.Exit(any(count["differs"] for count in counts))
 
 
 @app.command("verify")
@@ -94,11 +94,11 @@ def verify_folder(
         Path | None, typer.Argument(metavar="[DIR]", help="As in --out; by default the latest run.")
     ] = None,
 ) -> None:
-    """Compare a run with the published results. Exits with 1 if they differ, or nothing can be compared."""
+    """Compare a run with the published results. Exits with 1 if it failed or differs, or nothing agrees."""
     from afa_lib.runner.verifying import latest_run, verify_run
 
-    checks = verify_run(directory.expanduser().resolve() if directory else latest_run())
-    raise typer.Exit(any(check.different for check in checks) or not any(check.values for check in checks))
+    count = verify_run(directory.expanduser().resolve() if directory else latest_run())
+    raise typer.Exit(bool(count["differs"] or count["failed"] or not count["agrees"]))
 
 
 class _TakingPairs(TyperCommand):

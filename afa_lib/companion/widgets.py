@@ -4,13 +4,16 @@ import base64
 import html
 import inspect
 import io
+import os
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets
 import matplotlib.pyplot as plt
 import pandas as pd
+from IPython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
@@ -50,7 +53,11 @@ class Panel(ipywidgets.VBox):
 
     def _ipython_display_(self) -> None:
         # Spelled out, since Colab's ipywidgets 7 has no _repr_mimebundle_.
-        display({"text/plain": "", saved_panels.WIDGET: self.get_view_spec()}, raw=True)
+        panel = {"text/plain": "", saved_panels.WIDGET: self.get_view_spec()}
+        if _would_show_both():  # there, the first view is only what a reader without a kernel sees
+            display(panel | {"text/html": self.view.value}, raw=True)
+            return
+        display(panel, raw=True)
         pictures = max(len(_PICTURE.findall(self.view.value)), 1)  # outputs can't be added later
         outputs = [display(bundle, raw=True, display_id=True) for bundle in self._copy(pictures)]
 
@@ -80,6 +87,13 @@ class Panel(ipywidgets.VBox):
                     {"text/html": f'{style}<div class="afa-copy">{piece}</div>', "text/plain": text}
                 )
         return bundles
+
+
+def _would_show_both() -> bool:
+    """Colab and VS Code ignore the style that hides a live panel's copy."""
+    on_server = "-jvsc-" in os.environ.get("JPY_SESSION_NAME", "")  # VS Code's mark on its sessions
+    in_vs_code = on_server or "__vsc_ipynb_file__" in getattr(get_ipython(), "user_ns", {})
+    return in_vs_code or "google.colab" in sys.modules
 
 
 def explore(function: Callable[..., Any], /, **controls: Any) -> Panel:

@@ -22,6 +22,8 @@ from afa_lib.experiments import cache as kept_folds
 from afa_lib.experiments.cache_keys import library_digest, task_keys
 from afa_lib.experiments.pickling import pickled, users_modules
 from afa_lib.experiments.progress import counting, report
+from afa_lib.experiments.relay import posting_warnings, repeating_warnings
+from afa_lib.fast_paths import SlowPathWarning, warn_of_edits
 
 Result = TypeVar("Result")
 Key = str | int  # a fold's key in the cache, or the position of one that is not to be kept
@@ -56,6 +58,7 @@ def run_folds(
     if isinstance(jobs, bool) or not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of processes, or -1 for every core, not {jobs!r}")
     listed, library = [(function, *task) for task in tasks], library_digest()
+    warn_of_edits()
     keys: list[Key] = list(range(len(listed)))
     if cache and library:
         found = task_keys(listed, library, cache if isinstance(cache, str) else "")
@@ -67,47 +70,52 @@ def run_folds(
             del waiting[kept]
     with (
         counting(label, total=len(results) + len(waiting), kept=len(results)) as advance,
-        closing(_finished(waiting, library, jobs, scheduler)) as finished,
+        closing(_shared_out(dict(waiting), library, jobs, scheduler)) as answers,
     ):
-        for key, result in finished:
-            results[key] = result
+        for key, answer in answers:
+            results[key] = answer[0] if answer else function(*waiting[key][1:])
             if isinstance(key, str):
-                kept_folds.store(key, result)
+                kept_folds.store(key, results[key])
             advance()
     return [results[key] for key in keys]
 
 
-def _finished(tasks: dict[Key, tuple[Any, ...]], library: str | None, jobs: int, scheduler: str) -> Finished:
-    """Shares the tasks out if that pays. This process runs those that no worker can run as it would."""
+def _shared_out(tasks: dict[Key, Any], library: str | None, jobs: int, scheduler: str) -> Finished:
+    """Each task's key with a list of a worker's result, or with an empty one if this process must run it.
 
-    def here(key: Key) -> tuple[Key, Any]:
-        function, *arguments = tasks.pop(key)
-        return key, function(*arguments)
-
+    It must if workers don't pay or can't have the same code, and if the task failed on one: the error is
+    then raised here, with its frames.
+    """
     alone = joblib.effective_n_jobs(jobs) == 1
     hire_at = time.monotonic() + (_SECONDS_ALONE if jobs < 0 and not _workers_started else 0)
     while tasks and not scheduler and (alone or len(tasks) == 1 or time.monotonic() < hire_at):
-        yield here(next(iter(tasks)))
+        del tasks[key := next(iter(tasks))]
+        yield key, []
     if tasks and library:
-        work = partial(_work, library, uuid.uuid4().hex, os.getpid())
-        sent = zip(tasks, pickled(list(tasks.values())), strict=True)
-        calls: Calls = {key: partial(work, parts) for key, parts in sent if parts}
-        with closing(_on_cluster(calls, scheduler) if scheduler else _on_cores(calls, jobs)) as answers:
-            for key, answer in answers:
-                if answer:
-                    del tasks[key]
-                    yield key, answer[0]
+        with repeating_warnings() as (mailbox, repeat):
+            work = partial(_work, library, uuid.uuid4().hex, os.getpid(), mailbox)
+            sent = zip(tasks, pickled(list(tasks.values())), strict=True)
+            calls: Calls = {key: partial(work, parts) for key, parts in sent if parts}
+            with closing(_on_cluster(calls, scheduler) if scheduler else _on_cores(calls, jobs)) as answers:
+                for key, (answer, warned) in answers:
+                    repeat(warned)
+                    if answer is not None:
+                        del tasks[key]
+                        yield key, answer
     if tasks:
         warnings.warn(_NOT_SHARED, stacklevel=3)
-    yield from map(here, list(tasks))
+    yield from ((key, []) for key in tasks)
 
 
-def _work(library: str, batch: str, parent: int, pickles: list[bytes]) -> list[Any]:
-    """On a worker: a list of the task's result, or an empty one if the library here is another."""
+def _work(library: str, batch: str, parent: int, mailbox: str, pickles: list[bytes]) -> tuple[Any, Any]:
+    """On a worker: a task's answer, which is None if the library here is another, and its warnings."""
     if not _is_ready(library, batch, parent):
-        return []
-    function, *arguments = map(pickle.loads, pickles)
-    return [function(*arguments)]
+        return None, []
+    with suppress(Exception), posting_warnings(mailbox) as warned:
+        warnings.simplefilter("ignore", SlowPathWarning)  # run_folds has given those
+        function, *arguments = map(pickle.loads, pickles)
+        return [function(*arguments)], warned
+    return [], []
 
 
 @once
@@ -122,6 +130,7 @@ def _on_cores(calls: Calls, jobs: int) -> Finished:
     global _workers_started
     _workers_started = True
     pool = joblib.Parallel(jobs, return_as="generator_unordered")
+    warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # its advice after an error
     yield from pool(joblib.delayed(_as_child)(os.getpid(), *item) for item in calls.items())
 
 

@@ -5,7 +5,6 @@ import sys
 import time
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import replace
-from statistics import mean
 
 import joblib
 
@@ -39,7 +38,7 @@ def run_all(plans: list[NotebookJob], *, side_by_side: bool = False) -> int:
     if any("jobs" in plan.notebook.parameters.keys() - plan.values for plan in plans):
         lanes = min(lanes, _LANES_WITH_WORKERS)
     executions = {id(plan): Execution(plan) for plan in plans}
-    report = _Report(list(executions.values()), lanes)
+    report = _Report(list(executions.values()))
     with ThreadPoolExecutor(lanes) as pool:
         try:
             for stage in stages(plans):
@@ -81,11 +80,14 @@ def stages(plans: list[NotebookJob]) -> list[list[NotebookJob]]:
     return groups
 
 
-def _turn(plan: NotebookJob) -> tuple[bool, int, bool]:
-    """The papers' own results, then the other experiments, and the short notebooks to fill the gaps."""
+def _turn(plan: NotebookJob) -> tuple[bool, int, bool, bool]:
+    """The papers' own results, those that run alone, the other experiments, and short ones to fill the gaps.
+
+    A core idles whenever a group ends, so the groups are as few as they can be.
+    """
     name, outputs = plan.notebook.name, plan.notebook.outputs
     place = next((n for n, output in enumerate(_PAPERS_OWN) if output in outputs), len(_PAPERS_OWN))
-    return name.startswith(CLOSING), place, not outputs
+    return name.startswith(CLOSING), place, _may_share(plan), not outputs
 
 
 def _may_share(plan: NotebookJob) -> bool:
@@ -94,15 +96,11 @@ def _may_share(plan: NotebookJob) -> bool:
     return plan.values.get("jobs", 1) == 1 and not (is_timed or plan.notebook.name.startswith(CLOSING))
 
 
-def _has_folds(plan: NotebookJob) -> bool:
-    return any(name.endswith("_folds") for name in plan.notebook.outputs)
-
-
 class _Report:
     """A line for each finished notebook. Progress is rewritten in place, or now and then added to a log."""
 
-    def __init__(self, executions: list[Execution], lanes: int) -> None:
-        self.executions, self.lanes, self.done = executions, lanes, 0
+    def __init__(self, executions: list[Execution]) -> None:
+        self.executions, self.done, self.warned = executions, 0, set[str]()
         self.started = self.last_line = time.monotonic()
         self.live, self.shown = sys.stdout.isatty(), 0
         plan = executions[0].plan
@@ -129,14 +127,16 @@ class _Report:
         for name in (name for name in _PAPERS_OWN if name in execution.made):
             picture = execution.figures / f"{name}.png"
             self.say(f"    {picture if picture.exists() else picture.with_suffix('.csv')}")
-        for note in execution.notes:
-            self.say(f"    {note}")
 
     def tick(self) -> None:
+        for name, note in [(e.plan.notebook.name, note) for e in self.executions for note in e.notes]:
+            if note not in self.warned:
+                self.warned.add(note)
+                self.say(f"    {name}: {note}")
         running = [e.status() for e in self.executions if e.started is not None and e.seconds is None]
         if not running:
             return
-        line = f"{clock(time.monotonic() - self.started)}{self._time_left()} | {' | '.join(running)}"
+        line = f"{clock(time.monotonic() - self.started)} | {' | '.join(running)}"
         if self.live:
             width = shutil.get_terminal_size().columns - 1
             line = line if len(line) <= width else f"{line[: width // 2 - 3]}...{line[-(width // 2) :]}"
@@ -155,14 +155,3 @@ class _Report:
         folders = map(str, [*figures, *(output / "notebooks" for output in self.outputs)])
         self.say(f"Done in {clock(time.monotonic() - self.started)}. See {' and '.join(folders)}")
         return 0
-
-    def _time_left(self) -> str:
-        """Each notebook is expected to take as long as the finished ones of its kind; no better is known."""
-        left, unknown = 0.0, False
-        for execution in (e for e in self.executions if e.seconds is None):
-            has_folds = _has_folds(execution.plan)
-            alike = [e.seconds for e in self.executions if e.seconds and _has_folds(e.plan) == has_folds]
-            unknown |= not alike
-            spent = time.monotonic() - execution.started if execution.started else 0
-            left += max(mean(alike or [0]) - spent, 0) / (self.lanes if _may_share(execution.plan) else 1)
-        return f", {'at least' if unknown else 'roughly'} {clock(left)} to go" if left >= 1 else ""

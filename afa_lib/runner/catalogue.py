@@ -27,8 +27,15 @@ class Notebook:
     path: Path
     title: str
     parameters_cell: str
-    outputs: tuple[str, ...]
-    measures_time: bool
+    code: tuple[str, ...]
+
+    @cached_property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(output for source in self.code for output in _saved_by(source)))
+
+    @property
+    def measures_time(self) -> bool:
+        return any("timings=" in source for source in self.code)
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -61,13 +68,11 @@ def read_notebook(path: Path, name: str) -> Notebook:
         raise ValueError(f"{path} is not a Jupyter notebook") from None
     parameters = next((source for source, tags in code if "parameters" in tags), "")
     heading = re.search(r"^# (.+)", prose, re.M)
-    outputs = dict.fromkeys(output for source, _ in code for output in _saved_by(source))
-    measures_time = any("timings=" in source for source, _ in code)
-    return Notebook(name, path, heading[1] if heading else name, parameters, tuple(outputs), measures_time)
+    return Notebook(name, path, heading[1] if heading else name, parameters, tuple(text for text, _ in code))
 
 
 def _saved_by(source: str) -> list[str]:
-    """The literal names that a cell gives to ``run.save_figure``, ``save_table`` and ``save_folds``."""
+    """The literal names that a cell gives to ``run.save_figure``, ``run.save_table`` and the like."""
     try:
         nodes = ast.walk(ast.parse(source if ".save_" in source else ""))
     except SyntaxError:  # such as a magic; the list is only for `afa list` and for refusing early

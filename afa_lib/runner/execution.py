@@ -1,5 +1,6 @@
 """Running one notebook with papermill. Its outputs replace the earlier ones only if every cell succeeds."""
 
+import itertools
 import logging
 import os
 import re
@@ -8,6 +9,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import nbformat
@@ -17,12 +19,12 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from afa_lib.resources import ROOT
-from afa_lib.runner import manifest
+from afa_lib.runner import manifest, places
 from afa_lib.runner.jobs import NotebookJob
-from afa_lib.runner.places import HANDOVER_VARIABLE
-from afa_lib.runner.stored import stored_form, warnings_in
+from afa_lib.runner.stored import stored_form
 from afa_lib.writing import write_whole
 
+_CHANGE_NO_RESULT = ("out_dir", "jobs", "scheduler", "cache")
 _LONGEST_SOCKET_FOLDER = 90  # a Unix socket's whole path must fit in about 100 characters
 
 # Every failure is reported here, once, with its cell.
@@ -47,7 +49,9 @@ class Execution:
 
     def run(self) -> "Execution":
         """Run to the end, and fill in ``made`` and ``notes``, or ``failure``."""
-        self.started = time.monotonic()
+        self.started, plan = time.monotonic(), self.plan
+        places.write_note(plan.output, plan.notebook.name, "file", str(plan.notebook.path))
+        places.write_note(plan.output, plan.notebook.name, "failed", "it was stopped")
         with tempfile.TemporaryDirectory(prefix="afa-", ignore_cleanup_errors=True) as scratch:
             self._handover = Path(scratch)
             try:
@@ -60,6 +64,8 @@ class Execution:
                 self._fail(str(error), self._handover)
             except (OSError, ValueError) as error:  # such as a full disk, or a table that is open in Excel
                 self.failure = f"{self.plan.notebook.name} failed: {error}"
+        if not self._stopped:
+            places.write_note(plan.output, plan.notebook.name, "failed", self.failure.partition(": ")[2])
         self.seconds = time.monotonic() - self.started
         return self
 
@@ -94,11 +100,12 @@ class Execution:
             kernel_manager_class=self._manager_class(handover),
             resources={"metadata": {"path": str(plan.directory)}},
             on_cell_start=self._enter,
+            stderr_file=SimpleNamespace(write=self._hear, flush=lambda: None),
         )
         if any("ename" in output for cell in executed.cells for output in cell.get("outputs", [])):
             raise RuntimeError("it called sys.exit()")  # the one error that papermill takes for success
-        self.notes = warnings_in(executed)
-        stored = stored_form(executed, self._source, hiding=[handover, plan.output, ROOT])
+        given = {n: v for n, v in plan.values.items() if n not in _CHANGE_NO_RESULT and not plan.publishes}
+        stored = stored_form(executed, self._source, given, hiding=[handover, plan.output, ROOT])
         name, made = plan.notebook.name, handover / "figures"
         entries = {output: e | {"notebook": name} for output, e in manifest.read_manifest(made).items()}
         plan.check_destinations()  # again, since someone may have saved a file during the run
@@ -118,6 +125,9 @@ class Execution:
         self.made = list(entries)
         self._wreck().unlink(missing_ok=True)
 
+    def _hear(self, standard_error: str) -> None:
+        self.notes += re.findall(r"\w*Warning: .+", standard_error)
+
     def _enter(self, cell: Any, cell_index: int) -> None:
         if self._stopped:
             raise DeadKernelError("stopped")
@@ -133,12 +143,16 @@ class Execution:
         self.failure = f"{self.plan.notebook.name} failed in cell {number}: {reason}\n{code}"
         with suppress(OSError):  # no cell has run, or the disk is full
             if not self._stopped:
-                write_whole(self._wreck(), (handover / "executed.ipynb").read_bytes())
-                self.failure += f"\n    The traceback is in {self._wreck()}"
+                wreck, content = self._wreck(), (handover / "executed.ipynb").read_bytes()
+                write_whole(wreck, content)
+                self.plan.guard().remember(wreck, content)
+                self.failure += f"\n    The traceback is in {wreck}"
 
     def _wreck(self) -> Path:
-        folder = ROOT / "runs" / self.plan.profile if self.plan.publishes else self.plan.output
-        return folder / "failed" / f"{self.plan.notebook.name}.ipynb"
+        """Where a failed run is kept. One that a reader has written in stays, and the next gets a number."""
+        folder, name = places.notes_of(self.plan.output).with_name("failed"), self.plan.notebook.name
+        paths = (folder / f"{name}{f'-{n}' if n > 1 else ''}.ipynb" for n in itertools.count(1))
+        return next(path for path in paths if not self.plan.guard().holds_work(path))
 
     def _manager_class(self, handover: Path) -> type:
         execution = self
@@ -165,7 +179,8 @@ class Execution:
                 collector = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
                 launch = "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
                 command = [sys.executable, "-c", f"{path}; {collector}; {launch}", "-f", "{connection_file}"]
-                return KernelSpec(argv=command, language="python", env={HANDOVER_VARIABLE: str(handover)})
+                variables = {places.HANDOVER_VARIABLE: str(handover)}
+                return KernelSpec(argv=command, language="python", env=variables)
 
         return ThisInterpreter
 

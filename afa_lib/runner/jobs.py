@@ -1,14 +1,15 @@
 """From a command line to what will run. Everything that can be refused is refused here, before it starts."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from afa_lib.resources import IN_CHECKOUT, NOTEBOOKS, ROOT
+from afa_lib.resources import NOTEBOOKS, ROOT
 from afa_lib.runner import manifest, places
 from afa_lib.runner.catalogue import Notebook, bundled_notebooks, notebooks_named, read_notebook
 from afa_lib.runner.parameters import SHARED, checked_values
+from afa_lib.runner.provenance import git
 from afa_lib.writing import Outputs
 
 
@@ -41,9 +42,7 @@ class NotebookJob:
         """Refuse to replace someone's work. Publishing is meant to replace, and git keeps what was there."""
         if self.publishes:
             return
-        # runs/PROFILE holds no files but ours, so there only a recorded notebook can be seen to be edited.
-        guarded = not places.is_profiles_own(self.output) or self.guard().has_written(self.destination.parent)
-        if guarded and self.destination.exists():
+        if self.destination.exists():
             self.guard().check(self.destination, [".ipynb"])
         if not self.overwrite:
             home = manifest.home_of(self.notebook.outputs, self.notebook.name, self.output)
@@ -57,7 +56,9 @@ def plan_reproduction(only: list[str], settings: dict[str, Any], out: Path | Non
     settings = _checked_settings(settings)
     chosen = [notebook for notebook in notebooks if not only or notebook.name in wanted]
     home = out.expanduser().resolve() if out else places.workspace(Path.cwd())
-    publish = IN_CHECKOUT and home == ROOT and settings.get("profile") == "paper" and not settings.get("seed")
+    as_published = settings.get("profile") == "paper" and not settings.get("seed")
+    # Without git, as in a downloaded archive, nothing could bring the published results back.
+    publish = as_published and home == ROOT and bool(git("rev-parse", "HEAD"))
     return [_job(n, settings, out, Path.cwd(), publish=publish and not n.edited) for n in chosen]
 
 
@@ -65,7 +66,7 @@ def plan_run(word: str, given: dict[str, Any], settings: dict[str, Any], out: Pa
     """The one notebook that ``word`` names, or whose path it is."""
     path, directory = Path(word).expanduser().resolve(), Path.cwd()
     if path.is_file():
-        notebook = read_notebook(path, places.name_of(path))
+        notebook = read_notebook(path, path.stem)
         # A student's copy runs in its own folder, as it does in Jupyter, so paths given from here must hold.
         directory = directory if path.is_relative_to(NOTEBOOKS) else path.parent
     else:
@@ -78,7 +79,9 @@ def plan_run(word: str, given: dict[str, Any], settings: dict[str, Any], out: Pa
         values = {name: _anchored(value) for name, value in values.items()}
     _check_datasets(values, notebook)
     settings = _checked_settings(settings | {name: values[name] for name in SHARED if name in values})
-    return _job(notebook, values | settings, out, directory, publish=False)
+    job = _job(notebook, values | settings, out, directory, publish=False)
+    name = places.name_of(path, job.output) if path.is_file() else notebook.name
+    return replace(job, notebook=replace(notebook, name=name))
 
 
 def _job(
@@ -89,9 +92,6 @@ def _job(
     effective = {name: p.default for name, p in declared.items() if p.default is not ...} | given
     profile, named = effective.get("profile", "quick"), out or effective.get("out_dir")
     output = ROOT if publish else places.output_folder(named, directory, profile)
-    nearest = next(folder for folder in [output, *output.parents] if folder.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise ValueError(f"cannot write to {output}; choose another folder with --out")
     if "out_dir" in declared:
         values["out_dir"] = str(output)
     return NotebookJob(notebook, values, profile, output, directory)

@@ -8,7 +8,6 @@ import json
 import re
 import shlex
 import sys
-import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +16,7 @@ from filelock import FileLock
 
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner.catalogue import bundled_notebooks
-from afa_lib.runner.places import PROFILES, is_profiles_own
+from afa_lib.runner.places import PROFILES, is_profiles_own, notes_of
 from afa_lib.runner.provenance import provenance
 from afa_lib.writing import inert, write_together
 
@@ -84,8 +83,8 @@ def write_outputs(
 
     If the entries are ``all_of`` a notebook's outputs, whatever else it once made is removed.
     """
-    # The lock lives elsewhere, so that the folder holds nothing but results.
-    with FileLock(Path(tempfile.gettempdir()) / f"afa-{_checksum(bytes(folder.resolve()))[:16]}.lock"):
+    # Every account that may write here must be able to take the lock.
+    with FileLock(notes_of(folder.parent) / "manifest.lock", mode=0o666):
         check_untouched(folder, [] if overwrite else entries)
         before = read_manifest(folder)
         outputs = {n: entry for n, entry in before.items() if not all_of or entry.get("notebook") != all_of}

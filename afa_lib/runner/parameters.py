@@ -2,11 +2,9 @@
 
 import ast
 import difflib
-import itertools
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -15,6 +13,7 @@ import yaml
 
 from afa_lib.runner.places import PROFILES
 
+INJECTED = "# Parameters\n"  # heads the cell that papermill puts straight after the parameters cell
 _KINDS = {bool: "true or false", int: "a number", float: "a number", str: "text", dict: "a mapping"}
 # A default such as `alpha = 10` doesn't say whether 2.5 would do. For these it would not.
 _COUNTS = {"seed", "jobs", "repeats", "folds", "steps", "batch_size", "larger_k", "largest_budget"}
@@ -54,20 +53,12 @@ def parse_parameters(source: str) -> dict[str, Parameter]:
     return declared
 
 
-def parameters_in(history: Sequence[str]) -> tuple[dict[str, Parameter], dict[str, Parameter]]:
-    """From the cells that a kernel has run: what the parameters cell set, and what papermill did.
-
-    A kernel sees no tags. So the parameters cell is the latest that sets ``profile``, and papermill's is
-    the one after it, with the heading "# Parameters".
-    """
-    cells = []
-    for source in history:
-        with suppress(SyntaxError):
-            cells.append((parse_parameters(source), source.startswith("# Parameters\n")))
-    for (own, _), (following, injected) in reversed(list(itertools.pairwise([*cells, ({}, False)]))):
-        if "profile" in own and injected:
-            return own, following
-    return next((own for own, _ in reversed(cells) if "profile" in own), {}), {}
+def under_papermill(cells: Sequence[str]) -> tuple[dict[str, Parameter], dict[str, Parameter]]:
+    """What the parameters cell declared and what papermill was given, if its cell is among those run."""
+    for number in reversed(range(1, len(cells))):
+        if cells[number].startswith(INJECTED):
+            return parse_parameters(cells[number - 1]), parse_parameters(cells[number])
+    return {}, {}
 
 
 def check_names(names: Iterable[str], declared: Mapping[str, Parameter]) -> None:

@@ -1,9 +1,11 @@
 """Where a run writes. Only a job that publishes (see jobs.py) may write in the checkout's own folders."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from afa_lib.resources import IN_CHECKOUT, NOTEBOOKS, PUBLISHED, ROOT
+from afa_lib.writing import write_whole
 
 PROFILES = ("smoke", "quick", "paper")
 
@@ -25,16 +27,45 @@ def workspace(start: Path) -> Path:
     return ROOT if IN_CHECKOUT and start.is_relative_to(ROOT) else start
 
 
-def name_of(notebook: Path) -> str:
-    """What owns a notebook file's outputs: its path in a working copy or in notebooks/, else its stem."""
+def runs_folder(start: Path) -> Path:
+    """The workspace's ``runs/``. A reader of a course's read-only folder has one at home instead."""
+    runs = workspace(start) / "runs"
+    return runs if _is_writable(runs) else Path.home() / "afa-results" / "runs"
+
+
+def name_of(notebook: Path, output: Path) -> str:
+    """What owns a notebook file's outputs: its path in a working copy or in notebooks/, else its stem.
+
+    If another file has that name in ``output``, as two hand-ins may, the folders around it come in front.
+    """
     path = notebook.resolve()
     top = next((f for f in path.parents if (f / "00_start_here.ipynb").is_file()), path.parent)
-    return path.relative_to(top).with_suffix("").as_posix()
+    for folder in [top, *top.parents]:
+        name = path.relative_to(folder).with_suffix("").as_posix()
+        other = Path(read_note(output, name, "file") or path)
+        if other == path or not other.exists() or is_profiles_own(output):
+            break
+    return name
+
+
+def notes_of(output: Path) -> Path:
+    """Holds what is noted of each notebook that writes to ``output``: its "file", and why it "failed"."""
+    return (ROOT / "runs" / "paper" if output == ROOT else output) / ".afa"
+
+
+def read_note(output: Path, notebook: str, kind: str) -> str:
+    path = notes_of(output) / f"{notebook}.{kind}"
+    return path.read_text("utf-8") if path.is_file() else ""
+
+
+def write_note(output: Path, notebook: str, kind: str, text: str) -> None:
+    with suppress(OSError):  # a full disk is reported for the outputs themselves
+        write_whole(notes_of(output) / f"{notebook}.{kind}", text.encode())
 
 
 def output_folder(named: Path | str | None, start: Path, profile: str) -> Path:
     """Where a run that doesn't publish writes: the folder that the user named, else the profile's own."""
-    folder = Path(named or workspace(start) / "runs" / profile).expanduser().resolve()
+    folder = Path(named or runs_folder(start) / profile).expanduser().resolve()
     # An installed `afa` may be standing in a checkout that is not its own.
     is_checkout = (folder / "afa_lib/runner").is_dir()
     if is_checkout or is_published(folder / "figures") or is_published(folder / "notebooks"):
@@ -42,7 +73,14 @@ def output_folder(named: Path | str | None, start: Path, profile: str) -> Path:
             f"writing to {folder} would alter the published results, which only an unchanged "
             "`afa reproduce --profile paper` may do; choose another folder"
         )
+    if not _is_writable(folder):
+        raise ValueError(f"cannot write to {folder}; choose another folder with --out, or with out_dir")
     return folder
+
+
+def _is_writable(folder: Path) -> bool:
+    nearest = next(filter(os.path.exists, [folder, *folder.parents]))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def is_published(path: Path) -> bool:

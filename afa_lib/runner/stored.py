@@ -10,14 +10,19 @@ from nbformat import NotebookNode
 _VIEW = "application/vnd.jupyter.widget-view+json"
 
 
-def stored_form(executed: NotebookNode, source: NotebookNode, *, hiding: list[Path]) -> NotebookNode:
+def stored_form(
+    executed: NotebookNode, source: NotebookNode, given: dict[str, Any], *, hiding: list[Path]
+) -> NotebookNode:
     """``source`` with the outputs of ``executed``, in which the folders ``hiding`` are written as ".".
 
     Starting from the source leaves out all that papermill adds: its cell, its paths and its timestamps.
+    The ``given`` values end the parameters cell, so that the notebook runs again to what it shows.
     """
     stored = copy.deepcopy(source)
     outputs = {cell.id: cell.get("outputs", []) for cell in executed.cells}
     stored.cells = [c for c in stored.cells if "injected-parameters" not in c.metadata.get("tags", [])]
+    for cell in [c for c in stored.cells if "parameters" in c.metadata.get("tags", [])][:1]:
+        cell.source += "".join(f"\n{name} = {value!r}  # in this run" for name, value in given.items())
     for key in ("widgets", "papermill"):
         stored.metadata.pop(key, None)
     for count, cell in enumerate((cell for cell in stored.cells if cell.cell_type == "code"), start=1):
@@ -29,13 +34,6 @@ def stored_form(executed: NotebookNode, source: NotebookNode, *, hiding: list[Pa
                 output.execution_count = count
             _hide(output.get("data", output), hiding)
     return stored
-
-
-def warnings_in(executed: NotebookNode) -> list[str]:
-    """The warnings that went to standard error, which the stored form drops."""
-    outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
-    noise = "".join(output.text for output in outputs if output.get("name") == "stderr")
-    return list(dict.fromkeys(re.findall(r"\w*Warning: .+", noise)))
 
 
 def _tidied(outputs: list[NotebookNode]) -> list[NotebookNode]:

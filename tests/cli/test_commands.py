@@ -92,6 +92,7 @@ def test_the_papers_figures_come_first_and_the_scorecard_last(profile):
     if profile == "paper":  # published times have no neighbour, and experiments keep their workers
         assert groups[0] == names[:4] and ["kapoor/3b_table1"] in groups and ["beyond/9_speed"] in groups
         assert not any("jobs" in plan.values for plan in plans)
+        assert [group for group in groups if len(group) > 1] == [groups[0], groups[-2]]
     else:
         assert len(groups) == 2 and {plan.values.get("jobs") for plan in plans} == {1, None}
 

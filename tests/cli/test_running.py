@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import islice
 
 import nbformat
 import psutil
@@ -12,6 +13,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from afa_lib.runner.manifest import read_manifest, read_result
+from afa_lib.runner.parameters import parse_parameters
 from afa_lib.runner.sweeping import plan_sweep
 
 # A test run in the background inherits an ignored Ctrl-C.
@@ -30,7 +32,7 @@ pair = (1, 2)
 """
 CELLS = [
     """
-import os, pathlib, sys, time
+import os, pathlib, sys, time, warnings
 import matplotlib.pyplot as plt
 import pandas as pd
 from afa_lib.companion.session import start
@@ -42,6 +44,10 @@ if os.path.exists("beside.py"):
 """,
     """
 def fold(number, seed):
+    if os.path.exists("mistake") and number == 4:
+        pd.Series([1]).loc["nothing"]
+    if os.path.exists("slow"):
+        warnings.warn("this will be slow")
     while number >= 3 and os.path.exists("hold"):
         time.sleep(0.05)
     with pathlib.Path("calls").open("a") as log:
@@ -69,8 +75,8 @@ def launch(tmp_path):
     nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), tmp_path / "toy.ipynb")
     started = []
 
-    def launch(*words):
-        command = [sys.executable, "-P", "-c", AFA, "run", "toy.ipynb", "--out", "out", *words]
+    def launch(*words, notebook="toy.ipynb"):
+        command = [sys.executable, "-P", "-c", AFA, "run", notebook, "--out", "out", *words]
         started.append(
             subprocess.Popen(
                 command,
@@ -118,6 +124,8 @@ def test_the_stored_notebook_is_clean_and_a_later_failure_leaves_all_as_it_was(l
         assert unwanted not in text
     cells = nbformat.reads(text, 4).cells
     assert [cell.execution_count for cell in cells] == [1, 2, 3, 4, 5]
+    declared = {name: parameter.default for name, parameter in parse_parameters(cells[0].source).items()}
+    assert (declared["sizes"], declared["pair"], declared["out_dir"]) == ([5, 6], (3, 4), "")
     assert cells[1].outputs[0].text.startswith("Profile: quick")
     assert [output.text for output in cells[3].outputs] == ["[5, 6] ./figures True\n"]
     settings, picture, words = (output.data for output in cells[4].outputs)
@@ -136,7 +144,14 @@ def test_the_stored_notebook_is_clean_and_a_later_failure_leaves_all_as_it_was(l
     assert "toy failed in cell 4: AssertionError: the toy broke" in printed and "Traceback" not in printed
     assert 'os.path.exists("broken")' in printed and "noise" not in printed
     assert outputs() == before and len(before) == 4  # with the manifest, and the record of the notebook
-    assert '"traceback"' in (tmp_path / "out/failed/toy.ipynb").read_text()
+    failed = tmp_path / "out/failed/toy.ipynb"
+    assert '"traceback"' in failed.read_text()
+
+    failed.write_text("an hour of my own work")
+    assert "toy-2.ipynb" in finish(launch(), status=1)
+    (tmp_path / "broken").unlink()
+    finish(launch())
+    assert [path.read_text() for path in failed.parent.glob("*.ipynb")] == ["an hour of my own work"]
 
 
 def test_a_run_replaces_its_own_untouched_notebook_and_no_other(launch, tmp_path):
@@ -148,6 +163,38 @@ def test_a_run_replaces_its_own_untouched_notebook_and_no_other(launch, tmp_path
     assert "may hold someone's work" in printed and "Running" not in printed and stored.read_text() == edited
     finish(launch("--overwrite"))
     assert "my notes" not in stored.read_text()
+
+
+def test_two_files_of_one_name_keep_their_outputs_apart(launch, tmp_path):
+    (tmp_path / "bob").mkdir()
+    (tmp_path / "bob/toy.ipynb").write_bytes((tmp_path / "toy.ipynb").read_bytes())
+    finish(launch())
+    finish(launch("-p", "seed", "10", notebook="bob/toy.ipynb"))
+    assert read_result(tmp_path / "out/figures", "beyond_toy").value[0] == 0
+    assert read_result(tmp_path / "out/copies/bob/toy/figures", "beyond_toy").value[0] == 10
+    assert len(list(tmp_path.glob("out/notebooks/**/toy.ipynb"))) == 2
+
+
+def test_a_mistake_on_a_worker_shows_the_readers_own_frames(launch, tmp_path):
+    (tmp_path / "mistake").touch()
+    printed = finish(launch("--jobs", "2"), status=1)
+    assert "KeyError: 'nothing'" in printed and "Warning" not in printed
+    cells = nbformat.read(tmp_path / "out/failed/toy.ipynb", 4).cells
+    [error] = [output for cell in cells for output in cell.get("outputs", []) if "traceback" in output]
+    text = "\n".join(error.traceback)
+    assert "fold" in text and "afa_lib" not in text and "site-packages" not in text
+    assert len(text.splitlines()) < 30
+
+
+def test_a_workers_warning_reaches_the_terminal_once_and_before_its_fold_ends(launch, tmp_path):
+    (tmp_path / "slow").touch()
+    (tmp_path / "hold").touch()
+    source = tmp_path / "toy.ipynb"
+    source.write_text(source.read_text().replace("number >= 3", "number >= 0"))
+    process = launch("--jobs", "2")
+    assert any("UserWarning: this will be slow" in line for line in islice(process.stdout, 10))
+    (tmp_path / "hold").unlink()
+    assert "slow" not in finish(process)
 
 
 def test_sys_exit_is_a_failure(launch, tmp_path):

@@ -1,3 +1,4 @@
+import sys
 from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
@@ -41,6 +42,22 @@ def test_ordinary_outputs_follow_the_view_as_pictures_come_and_go(monkeypatch):
         page = "".join(output.get("text/html", "") for output in outputs)
         assert sum("image/png" in output for output in outputs) + page.count("<img") == n
         assert f"Shown here with n = {n}." in page and f"&lt;{n}&gt;" in page
+
+
+@pytest.mark.parametrize("front_end", ["Colab", "VS Code", "VS Code on a server"])
+def test_a_panel_has_no_copy_where_nothing_would_hide_it(monkeypatch, front_end):
+    if front_end == "Colab":
+        monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace())
+    elif front_end == "VS Code":
+        shell = SimpleNamespace(user_ns={"__vsc_ipynb_file__": "a.ipynb"})
+        monkeypatch.setattr(widgets, "get_ipython", lambda: shell)
+    else:
+        monkeypatch.setenv("JPY_SESSION_NAME", "a-jvsc-0f3a.ipynb")
+    outputs = []
+    monkeypatch.setattr(widgets, "display", lambda bundle, **_: outputs.append(bundle))
+    explore(lambda n: f"{n} bought", n=[1, 2])._ipython_display_()
+    [only] = outputs
+    assert widgets.saved_panels.WIDGET in only and "1 bought" in only["text/html"]
 
 
 def test_an_error_in_the_first_state_fails_the_notebook():

@@ -2,16 +2,19 @@ import gzip
 import json
 import os
 import re
+from pathlib import Path
+from types import SimpleNamespace
 
+import nbformat
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from nbformat.v4 import new_code_cell, new_notebook
 
-from afa_lib import published
-from afa_lib.companion import saving, session
+from afa_lib.companion import kernel, saving, session
 from afa_lib.experiments import progress
-from afa_lib.resources import ROOT
-from afa_lib.runner import catalogue, places
+from afa_lib.resources import PUBLISHED, ROOT
+from afa_lib.runner import catalogue, identity, places
 from afa_lib.runner.manifest import read_manifest, read_result
 
 CELL = 'profile = "quick"\nseed = 0\nout_dir = ""\nalphas = [1]\n'
@@ -46,17 +49,99 @@ def test_a_misspelt_parameter_that_papermill_only_warns_about_is_refused(start):
 
 
 def test_parameters_are_what_the_cell_and_papermill_set_and_no_other_global(start):
-    run, _ = start(mine=[3], cells=["newer = 4\ndata_dir = 'elsewhere'\nfrom functools import cache"])
+    run, _ = start(mine=[3], cells=["data_dir = 'elsewhere'\nfrom functools import cache"])
     assert run.tweaked == {"mine": [3]} and run.execution["cache"] is True
 
 
-def test_a_second_run_all_reads_the_cell_as_it_is_now(start, tmp_path):
-    first = f"{CELL}gone = 1"
-    edited = f"{CELL}out_dir = {str(tmp_path)!r}\nmine = 0.5"
-    cells = [first, "results = [1]", "a cell with a (", edited, "run = start()"]
-    namespace = {"In": cells}
-    exec(f"{first}\n{cells[1]}\n{edited}", namespace)
-    assert session.start("toy", namespace).tweaked == {"mine": 0.5}
+START = 'run = start("toy", globals())'
+
+
+def write_notebook(path, *cells):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    first = new_code_cell(cells[0], metadata={"tags": ["parameters"]})
+    nbformat.write(new_notebook(cells=[first, *map(new_code_cell, cells[1:])]), path)
+
+
+def run_cells(*cells):
+    namespace = {"In": list(cells)}
+    exec("\n".join(cell for cell in cells if cell != START), namespace)
+    return session.start("toy", namespace)
+
+
+@pytest.fixture
+def working_copy(start, tmp_path, monkeypatch):
+    """With a notebook, its duplicate, and a driver of notebooks. The current folder is the notebook's."""
+    write_notebook(tmp_path / "00_start_here.ipynb", "")
+    for name in ("toy", "toy-Copy1"):
+        write_notebook(tmp_path / f"{name}.ipynb", CELL, START)
+    write_notebook(tmp_path / "driver.ipynb", "papermill.execute_notebook('toy.ipynb', None)")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_a_second_run_all_reads_the_parameters_as_they_are_now(working_copy, monkeypatch):
+    write_notebook(working_copy / "toy.ipynb", edited := f"{CELL}mine = 0.5", START)
+    monkeypatch.setenv("JPY_SESSION_NAME", str(working_copy / "toy.ipynb"))
+    run = run_cells(f"{CELL}gone = 1", START, "results = [1]\njobs = ['a', 'b']", edited, START)
+    assert run.tweaked == {"mine": 0.5} and run.execution["jobs"] == 1
+
+
+def test_a_later_cell_that_sets_the_profile_changes_nothing_else(working_copy):
+    run = run_cells(CELL.replace("seed = 0", "seed = 1017"), "profile = 'smoke'", START)
+    assert (run.profile, run.seed, run.tweaked) == ("smoke", 1017, {})
+
+
+@pytest.mark.parametrize(
+    ("session_name", "command", "owner"),
+    [
+        ("toy-Copy1.ipynb", "", "toy-Copy1"),
+        ("driver.ipynb", "", "toy"),
+        ("Toy (Colab).ipynb", "", "toy"),
+        ("toy-jvsc-0f3a.ipynb", "", "toy"),
+        (".", "", "toy"),
+        ("", "papermill toy-Copy1.ipynb toy.ipynb", "toy-Copy1"),
+        ("driver.ipynb", "papermill toy-Copy1.ipynb done.ipynb", "toy-Copy1"),
+        ("", "papermill {folder}/toy.ipynb done.ipynb --cwd {folder}", "toy"),
+        ("", "papermill {folder}/toy-Copy1.ipynb done.ipynb --cwd {folder}", "toy-Copy1"),
+        ("", "jupyter-nbconvert --execute --output toy-Copy1.ipynb toy.ipynb", "toy"),
+        ("", "jupyter-lab 00_start_here.ipynb", "toy"),
+    ],
+)
+def test_a_file_names_the_outputs_only_if_it_holds_the_call_of_start(
+    working_copy, monkeypatch, session_name, command, owner
+):
+    parent = SimpleNamespace(cmdline=command.format(folder=working_copy.name).split, cwd=os.getcwd)
+    monkeypatch.setattr(identity.psutil, "Process", lambda pid: parent)
+    monkeypatch.setenv("JPY_SESSION_NAME", session_name)
+    assert run_cells(CELL, START).owner == owner
+
+
+def test_code_that_the_original_lacks_keeps_its_outputs_apart_when_no_file_is_known(working_copy):
+    for cells in ([CELL, START], [CELL, START, "mine = 1"]):
+        run_cells(*cells).save_table(pd.DataFrame({"cells": [len(cells)]}), "toy")
+    runs = working_copy / "runs/quick"
+    assert list(read_result(runs / "figures", "toy").cells) == [2]
+    assert list(read_result(runs / "copies/toy-changed/figures", "toy").cells) == [3]
+
+
+def test_a_read_only_folder_sends_the_outputs_home_and_a_named_one_is_refused_at_once(
+    working_copy, start, monkeypatch
+):
+    (home := working_copy / "home").mkdir()
+    monkeypatch.setattr(Path, "home", lambda: home)
+    monkeypatch.setattr(os, "access", lambda path, mode: path.is_relative_to(home))
+    assert run_cells(CELL, START).folder == home / "afa-results/runs/quick"
+    with pytest.raises(ValueError, match="cannot write to .*out_dir"):
+        start()
+
+
+def test_a_short_or_changed_run_is_given_the_published_evidence(start):
+    mine = pd.DataFrame({"holds": [False]})
+    for short in (start()[0], start(profile="paper", alphas=[2])[0]):
+        evidence = short.save_evidence(mine, "kapoor_readings")
+        assert evidence.equals(read_result(PUBLISHED, "kapoor_readings"))
+        assert read_result(short.figures, "kapoor_readings", allowed=["alphas"]).equals(mine)
+    assert start(profile="paper")[0].save_evidence(mine, "kapoor_readings").equals(mine)
 
 
 def test_the_cache_may_name_a_version(start):
@@ -78,7 +163,7 @@ def test_a_progress_line_that_windows_refuses_is_dropped(tmp_path, monkeypatch):
         raise PermissionError(13, "Access is denied")
 
     monkeypatch.setenv(places.HANDOVER_VARIABLE, str(tmp_path))
-    progress.listen(session._progress_listener())
+    progress.listen(kernel._show_progress)
     progress.report("1/2 folds", False)
     monkeypatch.setattr(os, "replace", refuse)
     progress.report("2/2 folds", False)
@@ -129,20 +214,22 @@ def test_prices_are_not_formulas(monkeypatch):
 def test_the_published_picture_stands_beside_a_readers_own(start, monkeypatch):
     shown = []
     monkeypatch.setattr(saving, "display", lambda output, **_: shown.append(output))
+    monkeypatch.setattr(os.path, "relpath", None)  # which raises between two of Windows' drives
     run, _ = start()
     for name in ("kapoor_figure1", "mine"):
         run.save_figure(Figure(figsize=(1, 1)), name, pd.DataFrame({"a": [1]}))
     assert re.findall(r'<img [^>]*alt="([^"]+)"', shown[0]["text/html"]) == ["The published run", "Your run"]
+    assert shown[0]["image/png"] in shown[0]["text/html"].partition("Your run")[2]  # for LaTeX
     assert shown[1].data.startswith(b"\x89PNG")
 
 
 def test_a_run_says_whether_its_folds_are_the_published_ones(start, capsys):
     run, _ = start()
-    folds = published("kapoor_figure1").query("repeat < 2")
+    folds = read_result(PUBLISHED, "kapoor_figure1_folds").query("repeat < 2")
     run.save_folds(folds, "kapoor_figure1_folds")
-    assert "Your 10 folds equal the first 10 of the published 250" in capsys.readouterr().out
+    assert "Your 10 folds equal the first 10 of the published run" in capsys.readouterr().out
     run.save_folds(folds.assign(value=0.5), "kapoor_figure1_folds")
-    assert "DIFFERS" in capsys.readouterr().out
+    assert capsys.readouterr().out.startswith("Other results, as changed code would give")
 
 
 def test_a_table_that_someone_edited_is_not_replaced(start):

@@ -14,10 +14,12 @@ CELLS = [
     """
 import pandas as pd
 from matplotlib.figure import Figure
-from afa_lib.notebook import explore, start
+from afa_lib.companion.session import start
+from afa_lib.companion.widgets import explore
 run = start("00_start_here", globals())
 run.save_figure(Figure(figsize=(1, 1)), "beyond_toy", pd.DataFrame({"alpha": [alpha]}))
 """,
+    'pd.DataFrame({"folds": [250 if profile == "paper" else 2]})',
     """
 def square(side=2):
     return [Figure(figsize=(side / 4, side / 4)), pd.DataFrame({"area": [f"{side**2} acres"]})]
@@ -51,6 +53,10 @@ class Checkout:
     def git(self, *words):
         return subprocess.check_output(["git", *words], cwd=self.root, text=True)
 
+    def commit(self):
+        self.git("add", ".")
+        self.git("-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "-q", "-m", "All")
+
     def changed(self):
         """The files that were altered, removed or added, other than those that git ignores."""
         return sorted(set(self.git("ls-files", "--modified", "--others", "--exclude-standard").split()))
@@ -68,10 +74,11 @@ def _published_checkout(tmp_path_factory):
     checkout.notebook.parent.mkdir()
     nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), checkout.notebook)
     assert checkout.python("-m", "afa_lib.runner.catalogue") == (0, "")
-    status, printed = checkout.afa("reproduce --profile paper")
-    assert status == 0, printed
     checkout.git("init", "--quiet")
-    checkout.git("add", ".")  # no commit, which would need an author
+    checkout.commit()
+    status, printed = checkout.afa("reproduce --profile paper --verify")
+    assert status == 0, printed
+    checkout.commit()
     return checkout.root
 
 

@@ -6,6 +6,7 @@ The folds that it runs must equal the published ones.
 import dataclasses
 import re
 import shutil
+from importlib.util import find_spec
 
 import nbformat
 import pytest
@@ -48,15 +49,18 @@ def test_notebook(notebook, tmp_path, tmp_path_factory, monkeypatch):
     execution = Execution(dataclasses.replace(plan, notebook=dataclasses.replace(notebook, path=copy))).run()
     assert not execution.failure, execution.failure
     assert execution.notes == [], "a reader would see these warnings"
-    assert sorted(execution.made) == sorted(notebook.outputs), "`afa list` must name what it makes"
+    expected = [name for name in notebook.outputs if find_spec("pystreed") or "optimal_tree" not in name]
+    assert sorted(execution.made) == sorted(expected), "`afa list` must name what it makes"
     assert list(tmp_path.iterdir()) == [copy], "a notebook writes only to its output folder"
 
     for name in execution.made:  # so a change that moves a published result fails until that is made again
         check = check_output(name, out / "figures")
-        assert not check.different and (check.values or not name.endswith("_folds")), (name, check.sentence)
+        allowed = ["agrees"] if name.endswith("_folds") else ["agrees", "not compared"]
+        assert check.outcome in allowed, (name, check.sentence)
 
     stored = nbformat.read(out / "notebooks" / f"{notebook.name}.ipynb", 4)
-    assert printed(next(cell for cell in stored.cells if cell.get("outputs"))).startswith("Profile: smoke")
+    first = printed(next(cell for cell in stored.cells if cell.get("outputs")))
+    assert first.startswith("Profile: smoke") or notebook.name == "99_scorecard"
     for cell in tagged(stored, "check"):
         assert NOT_YET in printed(cell) and PASSED not in printed(cell), f"the blank passes: {cell.source}"
     for cell in tagged(stored, "solved"):

@@ -205,7 +205,7 @@ def test_run_all_keeps_the_findings_and_the_published_picture_and_a_duplicate_ke
         command(page, "docmanager:save")
         assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
         open_notebook(page, *server, "kapoor/4a_figure1")
-        page.get_by_text("Your 10 folds equal the first 10 of the published 250").first.wait_for()
+        page.get_by_text("Your 10 folds equal the first 10 of the published run").first.wait_for()
         findings = page.locator(".jp-MarkdownOutput", has_text="In the full run").all_inner_texts()
         assert findings == [text for text in prose if "in the full run" in text.lower()]
         theirs, ours = (page.get_by_alt_text(text).first for text in ("The published run", "Your run"))
