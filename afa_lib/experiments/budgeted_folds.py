@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from afa_lib.experiments.folds import Fold
 from afa_lib.kapoor import BoundedActiveClassifier, BudgetedLearner
+from afa_lib.kapoor.plan import Plan
 from afa_lib.kapoor.tables.domains import Domain
 
 ALL_DATA = "all_data"
@@ -31,6 +32,11 @@ def run_repeat(
     run: list[Fold],
 ) -> list[Row]:
     """``learner`` with this policy, on each fold of ``run``. The rest is as for ``compare_budgeted``."""
+
+    @lru_cache(maxsize=X.shape[1])  # so a column is encoded again only if its cuts have moved
+    def codes(position: int, domain: Domain) -> np.ndarray:
+        return domain.encode(X.iloc[:, position])
+
     learner, rows = clone(learner), []
     if discretise == "whole":
         learner.domains = _domains_of(X, y)
@@ -44,8 +50,10 @@ def run_repeat(
         else:
             learner.policy, learner.random_state = policy, fold.seed
             fitted = learner.fit_each(train, labels, budgets)
-        errors = _test_errors(fitted, X.iloc[fold.test], y.iloc[fold.test])
-        found = [(budget, "error", error) for budget, error in zip(budgets, errors, strict=True)]
+        truth, found = pd.Index(fitted[0].classes_).get_indexer(y.iloc[fold.test]), []
+        for budget, plan in zip(budgets, (one.classifier_.plan_ for one in fitted), strict=True):
+            cases = np.array([codes(*own)[fold.test] for own in enumerate(plan.posterior.domains.values())]).T
+            found.append((budget, "error", _test_error(plan, cases, truth)))
         if shares and policy != ALL_DATA:
             found += [(budgets[-1], f"{SHARE}{name}", share) for name, share in _shares(fitted[-1]).items()]
             found += [(budget, TOP_PAIR, _top_pair(one)) for budget, one in zip(budgets, fitted, strict=True)]
@@ -57,27 +65,15 @@ def _domains_of(X: pd.DataFrame, y: pd.Series) -> dict[Hashable, Domain]:
     return BoundedActiveClassifier(0, calibrate=False).fit(X, y).posterior_.domains
 
 
-def _test_errors(learners: list[BudgetedLearner], X: pd.DataFrame, y: pd.Series) -> list[float]:
-    """Each classifier's mean penalty. This is ``predict``, with each column encoded only once."""
-
-    @cache
-    def codes(position: int, domain: Domain) -> np.ndarray:
-        return domain.encode(X.iloc[:, position])
-
-    truth, errors = pd.Index(learners[0].classes_).get_indexer(y), []
-    for plan in (learner.classifier_.plan_ for learner in learners):
-        answers = plan.answers(
-            np.column_stack([codes(*d) for d in enumerate(plan.posterior.domains.values())])
-        )
-        # A class that training never saw is a mistake, at the largest penalty.
-        errors.append(float(np.where(truth < 0, plan.penalties.max(), plan.penalties[answers, truth]).mean()))
-    return errors
+def _test_error(plan: Plan, cases: np.ndarray, truth: np.ndarray) -> float:
+    """The mean penalty. A class that training never saw is a mistake, at the largest one."""
+    return float(np.where(truth < 0, plan.penalties.max(), plan.penalties[plan.answers(cases), truth]).mean())
 
 
 def _shares(learner: BudgetedLearner) -> dict[Hashable, float]:
     shares = dict.fromkeys(learner.ledger_.costs, 0.0)
     for purchase in learner.ledger_.history:
-        shares[purchase.feature] += purchase.cost / learner.spent_
+        shares[purchase.feature] += purchase.cost / learner.ledger_.spent
     return shares
 
 
