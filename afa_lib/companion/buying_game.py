@@ -18,7 +18,8 @@ from afa_lib.datasets.prices import fits
 from afa_lib.melville import FeatureAcquirer, expected_utilities
 
 ROWS, BUDGET = 15, 18
-KNOWN_PER_FEATURE = 3  # one too few for C4.5 to split on, so every game starts at the majority class
+KNOWN_PER_FEATURE = 4
+TREE_CAPTION = "Each leaf of your tree gives its answer, and then (rows that reach it/rows it gets wrong)."
 GIVEN, BOUGHT = "#E4E4E4", "#FFD98A"
 # A disabled button is drawn faint. The table as text is for a saved notebook, which has no buttons.
 _STYLE = "<style>.afa-panel .afa-cell:disabled{opacity:1} .afa-panel .afa-sheet{display:none}</style>"
@@ -28,12 +29,9 @@ class Game:
     """One deal. Both players start from the same cells and have the same money."""
 
     def __init__(self, seed: int) -> None:
-        self.hidden, self.y = clinic.patients(ROWS, seed)
-        # Each column's cells in a random order, of which the first few are given.
-        self.order = np.random.default_rng([seed, 1]).random(self.hidden.shape).argsort(axis=0)
-        self.F = self.hidden.where(self.order < KNOWN_PER_FEATURE)
-        self.given = self.F.notna()
         self.spent = 0
+        self._deal(np.random.default_rng(seed))
+        self.given = self.F.notna()
         self.yours = {0: self._accuracy(self.F)}
         self.rivals = dict(self.yours)
         self.rivals_cells: list[tuple[int, str]] = []
@@ -41,6 +39,17 @@ class Game:
             "Click a price to buy that cell. Grey cells were given, and the ones you buy turn yellow."
         )
         self._play_rival(seed)
+
+    def _deal(self, rng: np.random.Generator) -> None:
+        """Draw tables until one starts from a single leaf, with a cell that Eq. 1 scores above zero."""
+        while True:
+            self.hidden, self.y = clinic.patients(ROWS, rng)
+            # Each column's cells in a random order, of which the first few are given.
+            self.order = rng.random(self.hidden.shape).argsort(axis=0)
+            self.F = self.hidden.where(self.order < KNOWN_PER_FEATURE)
+            is_leaf = len(C45Classifier().fit(self.F, self.y).export_text().splitlines()) == 1
+            if is_leaf and expected_utilities(self.F, self.y, self.offers()).max() > 0:
+                return
 
     def _accuracy(self, F: pd.DataFrame) -> float:
         return 1 - clinic.true_error(C45Classifier().fit(F, self.y))
@@ -69,11 +78,13 @@ class Game:
             raise ValueError(f"{feature} in row {row} is already known, or costs more than is left")
         scores = expected_utilities(self.F, self.y, offers, costs=clinic.PRICES)
         own, (best_row, best_feature) = scores[offers.index((row, feature))], offers[scores.argmax()]
-        self.remark = f"Eq. 1 scored your cell {own:.3f}. " + (
-            "No cell scored higher."
-            if own >= scores.max() - 1e-12
-            else f"It preferred {best_feature} in row {best_row}, at {scores.max():.3f}."
-        )
+        if scores.max() <= 0:
+            verdict = "It expected no cell to help."
+        elif own >= scores.max() - 1e-12:
+            verdict = "No cell scored higher."
+        else:
+            verdict = f"It preferred {best_feature} in row {best_row}, at {scores.max():.3f}."
+        self.remark = f"The algorithm scored your cell {own:.3f}. {verdict}"
         self.F.loc[row, feature] = self.hidden.loc[row, feature]
         self.spent += clinic.PRICES[feature]
         self.yours[self.spent] = self._accuracy(self.F)
@@ -105,7 +116,7 @@ class Game:
 
     def view(self) -> list[Any]:
         tree = C45Classifier().fit(self.F, self.y).export_text().replace("\n", "\n ")
-        return [self.standing(), self.remark, self.chart(), f"Your tree:\n {tree}"]
+        return [self.standing(), self.remark, self.chart(), f"Your tree:\n {tree}", TREE_CAPTION]
 
 
 def buying_game(seed: int = 0) -> Panel:
