@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from afa_lib import C45Classifier, expected_utilities
 from afa_lib.companion import buying_game, clinic, consulting, stepping
 from afa_lib.companion.exercises import NOT_YET, PASSED, check
 from afa_lib.experiments import clock
@@ -102,6 +103,22 @@ def test_a_game_is_fair_and_ends_with_the_money():
     assert game.standing().startswith("Game over")
     with pytest.raises(ValueError, match="already known, or costs more"):
         game.buy(0, "swab")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_deal_opens_with_one_leaf_and_a_cell_that_would_improve_it(seed):
+    game = buying_game.Game(seed)
+    assert "cold (15.00/6.00)" in game.view()[3]  # as melville/1 explains it
+    row, feature = game.rivals_cells[0]
+    filled = (game.F.fillna({feature: pd.Series({row: value})}) for value in clinic.VALUES)
+    assert max(C45Classifier().fit(F, game.y).score(game.F, game.y) for F in filled) > 9 / 15
+
+
+def test_the_small_tables_scores_are_those_worked_by_hand_in_the_notebook():
+    F, y = clinic.small_table()
+    cells = [(0, "swab"), (6, "fever"), (9, "fever"), (5, "fever"), (3, "aches")]
+    scores = expected_utilities(F, y, cells, costs={"aches": 1, "fever": 1, "swab": 3})
+    assert scores == pytest.approx(0.1 * np.array([6 / 7 / 3, 1 / 4, 1 / 4, 1 / 7, 0]))
 
 
 def test_a_double_click_pays_once_and_a_new_deal_refunds():
