@@ -7,10 +7,9 @@ from afa_lib.claims.readings import (
     MELVILLE,
     OTHER_SETS,
     QUESTIONS,
-    balanced,
-    kapoor_grid,
     open_choices,
     other_sets,
+    run_grid,
 )
 
 __all__ = [
@@ -20,11 +19,10 @@ __all__ = [
     "PAPER_MS",
     "QUESTIONS",
     "STATEMENTS",
-    "balanced",
     "held_out_fit",
     "judge",
-    "kapoor_grid",
     "open_choices",
     "other_sets",
+    "run_grid",
     "truth_table",
 ]

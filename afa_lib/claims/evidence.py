@@ -30,6 +30,14 @@ def mean_of(values: pd.Series, case: str = "") -> Measurement:
     return Measurement(mean, mean - margin, mean + margin, case)
 
 
+def ratio_of(above: pd.Series, below: pd.Series, case: str = "") -> Measurement:
+    """The ratio of two paired means, with its interval by the delta method."""
+    scale = max(below.mean(), 1e-9)  # against nothing, any amount is too large
+    ratio = above.mean() / scale
+    noise = (above - ratio * below) / scale
+    return mean_of(ratio + noise - noise.mean(), case)
+
+
 def least(cases: Iterable[Measurement]) -> Measurement:
     """The smallest, by which a sentence about every case stands or falls."""
     return min(cases, key=lambda measurement: measurement.ours)

@@ -76,9 +76,26 @@ def _by_reading(
             yield run | dict(zip(unswept, answers, strict=True)), rows.drop(columns=swept)
 
 
+def choices_in(findings: pd.DataFrame) -> list[str]:
+    """The choices under which one statement was judged."""
+    return [choice for choice in CHOICES if choice in findings and findings[choice].notna().any()]
+
+
+def counted(findings: pd.DataFrame) -> pd.DataFrame:
+    """One statement's findings. If some choices turn it from true to false, the others do not count."""
+    choices = choices_in(findings)
+    if findings["holds"].nunique() < 2:
+        return findings
+    for choice in list(choices):
+        others = [other for other in choices if other != choice]
+        if others and findings.groupby(others)["holds"].nunique().max() == 1:
+            choices = others
+    return findings.drop_duplicates(choices)
+
+
 def deciding_choices(findings: pd.DataFrame, column: str = "holds") -> list[str]:
     """The choice, or the equal choices, between whose answers one statement's ``column`` differs most."""
-    means = {c: findings.groupby(c)[column].mean() for c in CHOICES if c in findings.dropna(axis=1)}
+    means = {choice: findings.groupby(choice)[column].mean() for choice in choices_in(findings)}
     spreads = {choice: round(mean.max() - mean.min(), 9) for choice, mean in means.items()}
     return [choice for choice, spread in spreads.items() if 0 < spread == max(spreads.values())]
 
@@ -92,7 +109,7 @@ def truth_table(findings: pd.DataFrame) -> pd.DataFrame:
     readings = pd.MultiIndex.from_product(answers.values(), names=answers)
     table, grid = pd.DataFrame(index=readings), readings.to_frame(index=False)
     for name, own in findings.groupby("id", sort=False):
-        matter = [choice for choice in KAPOOR if choice in own.dropna(axis=1)]
+        matter = choices_in(own)
         table[name] = grid.merge(own, "left", matter)["holds"].to_numpy() if matter else own["holds"].item()
     return table
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of
+from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of, ratio_of
 from afa_lib.datasets.bundled import load_dataset
-from afa_lib.experiments.budgeted_folds import SHARE
+from afa_lib.experiments.budgeted_folds import SHARE, TOP_PAIR
 from afa_lib.experiments.paper_settings import describe_features, priced
 from afa_lib.kapoor import BoundedActiveClassifier
 
@@ -18,6 +18,7 @@ Reading = Mapping[str, str]
 
 _NAMES = {"rsfl": "RSFL", "biased_robin": "Biased Robin", "sfl": "SFL", "greedy": "Greedy"}
 _PROPOSED = ("rsfl", "biased_robin")
+_LARGER_K = "RSFL, K = 12"
 
 
 def _errors(results: pd.DataFrame, reading: Reading) -> pd.DataFrame:
@@ -28,7 +29,7 @@ def _errors(results: pd.DataFrame, reading: Reading) -> pd.DataFrame:
 
 
 def _shares(results: pd.DataFrame, policy: str) -> pd.DataFrame:
-    rows = results[(results["policy"] == policy) & (results["metric"] != "error")]
+    rows = results[(results["policy"] == policy) & results["metric"].str.startswith(SHARE)]
     return by_fold(rows, "metric").rename(columns=lambda metric: metric.removeprefix(SHARE))
 
 
@@ -93,19 +94,19 @@ def _number_used(name: str, results: pd.DataFrame, reading: Reading) -> Measurem
 
 
 def _least_lead(
-    policies: tuple[str, ...], results: pd.DataFrame, reading: Reading, *, first: float = 0
+    policies: tuple[str, ...], results: pd.DataFrame, reading: Reading, *, budgets: slice = slice(None)
 ) -> Measurement:
-    """The smallest lead over Round Robin of any of these policies, at any budget from ``first`` on."""
+    """The smallest lead over Round Robin of any of these policies, at any of these budgets."""
     errors = _errors(results, reading)
     return least(
         mean_of(lead, f"{_NAMES[policy]} at a budget of {spend:g}")
         for policy in policies
-        for spend, lead in (errors["round_robin"] - errors[policy]).loc[:, first:].items()
+        for spend, lead in (errors["round_robin"] - errors[policy]).loc[:, budgets].items()
     )
 
 
 def _narrowest_gap_in_shares(results: pd.DataFrame, reading: Reading) -> Measurement:
-    used, gaps = sorted(_features_used("glass2", reading["idle_tests"])), []
+    used, gaps = sorted(_features_used("glass2", "dropped")), []
     for policy in _PROPOSED:
         shares = _shares(results, policy)
         inside, outside = shares.mean()[used].idxmin(), shares.mean().drop(used).idxmax()
@@ -136,15 +137,12 @@ def _early_lead(policy: str, results: pd.DataFrame, reading: Reading) -> Measure
 
 
 def _late_fall(results: pd.DataFrame, reading: Reading) -> Measurement:
-    """The fall in error after a budget of 50, in per cent of the fall before it, by the delta method."""
+    """The fall in error after a budget of 50, in per cent of the fall before it."""
     curves = _errors(results, reading)["rsfl"]
     first = 0 if reading["early_fall"] == "from no purchases" else 10
     before, after = curves[first] - curves[50], curves[50] - curves.iloc[:, -1]
-    early = max(before.mean(), 1e-9)  # after no early fall, any late one is too large
-    ratio = after.mean() / early
-    noise = (after - ratio * before) / early
     case = f"{before.mean():z.1f} points up to a budget of 50 and {after.mean():z.1f} after it"
-    return mean_of(100 * (ratio + noise - noise.mean()), case)
+    return ratio_of(100 * after, before, case)
 
 
 def _last_lead_of_round_robin(results: pd.DataFrame, reading: Reading) -> Measurement:
@@ -155,7 +153,26 @@ def _last_lead_of_round_robin(results: pd.DataFrame, reading: Reading) -> Measur
 
 def _lead_of_larger_k(results: pd.DataFrame, reading: Reading) -> Measurement:
     errors = _errors(results, reading)
-    return mean_of((errors["rsfl"] - errors["RSFL, K = 12"]).loc[:, 50:].mean(axis=1))
+    return mean_of((errors["rsfl"] - errors[_LARGER_K]).loc[:, 50:].mean(axis=1))
+
+
+def _early_lead_of_papers_k(results: pd.DataFrame, reading: Reading) -> Measurement:
+    errors = _errors(results, reading)
+    return mean_of((errors[_LARGER_K] - errors["rsfl"]).loc[:, :48].mean(axis=1))
+
+
+def _last_lead_of_biased_robin(results: pd.DataFrame, reading: Reading) -> Measurement:
+    errors, rivals = _errors(results, reading), {"round_robin": "Round Robin", "rsfl": "RSFL"}
+    last = errors["biased_robin"].columns[-1]
+    return least(
+        mean_of(errors[rival, last] - errors["biased_robin", last], f"{name} at a budget of {last:g}")
+        for rival, name in rivals.items()
+    )
+
+
+def _runs_on_one_pair(results: pd.DataFrame, reading: Reading) -> Measurement:
+    shares = by_fold(results[results["metric"] == TOP_PAIR], "policy", "spend").sort_index(axis=1)
+    return mean_of(100 * (shares["sfl"].loc[:, 50:100] > 50).mean(axis=1))
 
 
 def _expensive_among_weakest(results: pd.DataFrame, reading: Reading) -> Measurement:
@@ -189,14 +206,18 @@ MEASURES: dict[str, Callable[[pd.DataFrame, Reading], Measurement]] = {
     "K8a": partial(_least_lead, ("biased_robin",)),
     "K9a": partial(_number_used, "iris"),
     "K9b": partial(_least_lead, ("rsfl",)),
-    "K9c": partial(_least_lead, ("biased_robin",), first=50),
+    "K9c": partial(_least_lead, ("biased_robin",), budgets=slice(50, None)),
+    "K9d": partial(_least_lead, ("biased_robin",), budgets=slice(49)),
     "K10a": partial(_early_lead, "rsfl"),
     "K10b": partial(_early_lead, "biased_robin"),
     "K10c": _late_fall,
     "K10d": _last_lead_of_round_robin,
     "K10e": _lead_of_larger_k,
+    "K10f": _last_lead_of_biased_robin,
     "K11a": _expensive_among_weakest,
     "K11b": _lead_with_a_fifth,
     "K11c": partial(_least_lead, _PROPOSED),
     "K12a": partial(_least_lead, _PROPOSED),
+    "K13a": _runs_on_one_pair,
+    "K13b": _early_lead_of_papers_k,
 }

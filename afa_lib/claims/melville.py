@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of
+from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of, ratio_of
 from afa_lib.experiments.statistics import cost_to_reach
 
 Reading = Mapping[str, str]
@@ -43,14 +43,14 @@ def _least_lead_at_any_point(results: pd.DataFrame, reading: Reading) -> Measure
 
 
 def _least_ratio_of_times(times: pd.DataFrame, reading: Reading) -> Measurement:
-    exhaustive, sampled, random = times.set_index("policy")["ms"][list(PAPER_MS)].to_numpy()
+    exhaustive, sampled, random = times.groupby("policy")["ms"].mean()[list(PAPER_MS)]
     case = f"{exhaustive:,.0f}, {sampled:,.0f} and {random:.1f} ms"
     return Measurement(min(exhaustive / sampled, sampled / random), case=case)
 
 
 def _speed_up(times: pd.DataFrame, reading: Reading) -> Measurement:
-    ms = times.set_index("policy")["ms"]
-    return Measurement(ms["expected_utility"] / ms["sampled_eu"])
+    ms = times.assign(batch=times.groupby("policy").cumcount()).pivot_table("ms", "batch", "policy")
+    return ratio_of(ms["expected_utility"], ms["sampled_eu"])
 
 
 def _lead_of_exhaustive(results: pd.DataFrame, reading: Reading) -> Measurement:
@@ -68,7 +68,7 @@ def _lead_of_largest_alpha(results: pd.DataFrame, reading: Reading) -> Measureme
 
 
 def _lead_of_entropy(results: pd.DataFrame, reading: Reading) -> Measurement:
-    return least(_leads(results.assign(policy=results["metric_setting"]), "entropy", "accuracy"))
+    return least(_leads(results.assign(policy=results["metric_setting"]), "log", "accuracy"))
 
 
 def _least_lead(results: pd.DataFrame, reading: Reading) -> Measurement:

@@ -5,8 +5,11 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from afa_lib.datasets.bundled import load_dataset
 from afa_lib.datasets.dataset import Dataset
+from afa_lib.experiments.sweeps import sweep
 from afa_lib.own_data.sources import dataset_from
 
 _LISTED = tomllib.loads(Path(__file__).with_name("readings.toml").read_text("utf-8"))
@@ -14,6 +17,7 @@ MELVILLE, KAPOOR = (
     {name: choice["readings"] for name, choice in _LISTED[paper].items()} for paper in ("melville", "kapoor")
 )
 QUESTIONS = {name: choice["question"] for name, choice in (_LISTED["melville"] | _LISTED["kapoor"]).items()}
+ADDED = {name: choice["added"] for name, choice in _LISTED["kapoor"].items() if "added" in choice}
 OTHER_SETS: dict[str, Any] = _LISTED["other_sets"]
 
 
@@ -21,30 +25,22 @@ def open_choices(paper: str) -> str:
     """What the paper leaves open, as a Markdown list: each question, its readings, and the sentence."""
     return "\n".join(
         f"{number}. **{choice['question']}** {' or '.join(f'`{one}`' for one in choice['readings'])}. "
-        f"{choice['sentence']}"
+        + choice["sentence"]
+        + (f" *We added `{choice['added']}` after the results were known.*" if "added" in choice else "")
         for number, choice in enumerate(_LISTED[paper].values(), start=1)
     )
 
 
-def balanced(choices: dict[str, list[str]]) -> list[dict[str, list[str]]]:
-    """Half of the grid, for ``sweep``, in which every reading of a choice is equally common.
+def run_grid(
+    compare: Any, data: Dataset, policies: Any, grid: dict[str, list[str]], felt: list[str], **fixed: Any
+) -> pd.DataFrame:
+    """``sweep`` over ``grid``, where the policies feel only the choices in ``felt``.
 
-    A combination is kept if the positions of its readings have an even sum, so ours is the first.
+    Each distinct run is made once, and its rows stand for every answer to the other choices.
     """
-    return [
-        {name: [reading] for name, (_, reading) in zip(choices, chosen, strict=True)}
-        for chosen in itertools.product(*map(enumerate, choices.values()))
-        if sum(position for position, _ in chosen) % 2 == 0
-    ]
-
-
-def kapoor_grid(data: Dataset, varied: list[str]) -> dict[str, list[str]]:
-    """The choices that need a run, for ``sweep``. Those not ``varied``, or idle on ``data``, stay ours."""
-    idle = [] if data.name == "heart" else ["k", "heart_prices"]
-    return {
-        choice: KAPOOR[choice] if choice in varied and choice not in idle else KAPOOR[choice][:1]
-        for choice in ["loss", "equal_scores", "depth", "k", "heart_prices"]
-    }
+    results = sweep(compare, data, policies, {choice: grid[choice] for choice in felt}, **fixed)
+    readings = pd.DataFrame(itertools.product(*grid.values()), columns=list(grid))
+    return readings.merge(results)[[*results.columns.drop(felt), *grid]]
 
 
 def other_sets(seed: int = 0) -> list[Dataset]:

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from afa_lib.claims.evidence import DEPENDS, NOT_REPRODUCED, VERDICTS, Measurement, verdict_from
-from afa_lib.claims.judging import CHOICES, CLAIMS, STATEMENTS, decided, deciding_choices, judge
-from afa_lib.claims.readings import QUESTIONS
+from afa_lib.claims.judging import CHOICES, CLAIMS, STATEMENTS, counted, decided, deciding_choices, judge
+from afa_lib.claims.readings import ADDED, QUESTIONS
 from afa_lib.companion.verdicts import KINDS, plot_readings, plot_verdicts
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner.manifest import UnusableResult, command_for, read_manifest, read_result
@@ -43,17 +43,13 @@ def judge_folder(folder: Path | str | None = None) -> tuple[pd.DataFrame, pd.Dat
 def _saved(folder: Path | str, table: str, quick_will_do: bool) -> pd.DataFrame | str:
     """A table that is fit to judge the papers by, or else why it is not."""
     profile = read_manifest(folder).get(table, {}).get("profile", "paper")
-    problem = f"The {profile} profile is too small to tell"
     if profile == "paper" or (profile == "quick" and quick_will_do):
         try:
             # Giving the real Pima file completes the paper's protocol rather than changing it.
-            saved = read_result(folder, table, profile=profile, allowed=["pima_file"])
+            return read_result(folder, table, profile=profile, allowed=["pima_file"])
         except UnusableResult as reason:
             return str(reason)
-        if "id" not in saved or "ours" in saved:
-            return saved
-        problem = f"{table}.csv does not hold the measurements"
-    return f"{problem}; run `{command_for(folder, table, profile='paper')}`"
+    return f"The {profile} profile is too small to tell; run `{command_for(folder, table, profile='paper')}`"
 
 
 def _row(name: str, findings: pd.DataFrame, measured: str) -> dict[str, Any]:
@@ -66,8 +62,8 @@ def _row(name: str, findings: pd.DataFrame, measured: str) -> dict[str, Any]:
         "paper": statement["paper"],
         "measured": measured,
         "rule": statement["rule"],
-        "holds": findings["holds"].sum(),
-        "readings": len(findings),
+        "holds": counted(findings)["holds"].sum(),
+        "readings": len(counted(findings)),
         "deciding_choice": " ".join(QUESTIONS[choice] for choice in deciding_choices(findings)),
         "verdict": verdict,
         "cause": statement.get("cause", "") if verdict == NOT_REPRODUCED else "",
@@ -92,7 +88,7 @@ def _measured(name: str, findings: pd.DataFrame) -> str:
     text = STATEMENTS[name]["ours"].format(number=_with_interval(first), case=first.case)
     smallest, largest = _written(findings["ours"].min(), unit), _written(findings["ours"].max(), unit)
     if smallest != largest:
-        text += f" Over the {len(findings)} readings, our number runs from {smallest} to {largest}{unit}."
+        text += f" Over all the readings, our number runs from {smallest} to {largest}{unit}."
     return text
 
 
@@ -117,22 +113,33 @@ def rows_of(claim: str, statements: pd.DataFrame, findings: pd.DataFrame) -> str
     """Markdown for each statement of a claim: the paper's words, our number, the rule and the verdict."""
     blocks = []
     for row in statements[statements["id"].str[:-1] == claim].itertuples():
-        verdict = f"**{row.verdict.capitalize()}.**"
-        if row.readings > 1:
-            verdict += f" It is true under {row.holds} of {row.readings} readings"
-            ours = findings["holds"][findings["id"] == row.id].iloc[0]
-            verdict += f", {'including' if ours else 'but not'} ours." if row.verdict == DEPENDS else "."
         lines = {
             "The paper": row.paper,
             "We find": f"{row.measured} [See the evidence]({row.evidence.removeprefix('notebooks/')}).",
             "The rule": row.rule,
-            "Verdict": verdict,
+            "Verdict": f"**{row.verdict.capitalize()}.**{_count(row, findings[findings['id'] == row.id])}",
             "What decides": row.deciding_choice,
             "Likely cause": row.cause,
         }
         blocks.append(f"**{row.id}. {row.claim}.**")
         blocks.append("\n".join(f"- *{label}:* {text}" for label, text in lines.items() if text))
     return "\n\n".join(blocks)
+
+
+def _count(row: Any, findings: pd.DataFrame) -> str:
+    """Under how many readings a statement is true, and what that count rests on."""
+    if row.readings < 2:
+        return " It was judged under one reading only." if row.readings else ""
+    text = f" It is true under {row.holds} of {row.readings} readings"
+    if row.verdict != DEPENDS:
+        return f"{text}."
+    text += f", {'including' if findings['holds'].iloc[0] else 'but not'} ours."
+    if row.readings < len(findings):
+        text += f" We ran {len(findings)}, but count only the choices that ever change its truth."
+    earlier = verdict_from(findings["holds"][~findings[list(ADDED)].isin(ADDED.values()).any(axis=1)])
+    if earlier != DEPENDS:
+        text += f" Without the readings that we added after the results were known, it would be *{earlier}*."
+    return text
 
 
 def by_reading(findings: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -5,13 +5,14 @@ Both fit the text of an A4 page at about their own size, so that their labels st
 
 import math
 import textwrap
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from afa_lib.canvas import Drawing, plain
-from afa_lib.claims.evidence import DEPENDS, NOT_REPRODUCED, REPRODUCED, VERDICTS
+from afa_lib.claims.evidence import VERDICTS
 from afa_lib.claims.judging import STATEMENTS, deciding_choices
 from afa_lib.claims.readings import QUESTIONS
 
@@ -19,20 +20,25 @@ KINDS = {"experiment": "Experiments", "fact": "Mathematics, and facts about the 
 _LOOKS = dict(
     zip(VERDICTS, zip(["#009E73", "#0072B2", "#D55E00", "#6E6E6E"], "oDX_", strict=True), strict=True)
 )
+_TRUE_OR_FALSE: dict[bool, Any] = {
+    True: ("#005A41", "solid", {"marker": "o", "markersize": 4}),
+    False: ("#D55E00", "dotted", {"marker": "v", "markersize": 4.5, "markerfacecolor": "white"}),
+}
 
 
 def plot_verdicts(statements: pd.DataFrame) -> Figure:
     """A row for each statement, with its verdict. The experiments stand apart from the rest."""
-    figure = Drawing(figsize=(6.6, 0.21 * (len(statements) + 4)), layout="constrained")
+    figure = Drawing(figsize=(6.6, 0.195 * (len(statements) + 4)), layout="constrained")
     axes, line = figure.subplots(), 0.0
     for kind, title in KINDS.items():
         axes.text(0, line, title, size=10, weight="bold", va="center")
         for row in statements[statements["kind"] == kind].itertuples():
             line += 1
             colour, marker = _LOOKS[row.verdict]
-            words = f"depends: {row.holds} of {row.readings}" if row.verdict == DEPENDS else row.verdict
-            axes.plot(0.795, line, marker, color=colour, markersize=6)
-            for place, text in [(0, row.id), (0.065, plain(row.claim)), (0.815, words)]:
+            count = f": {row.holds} of {row.readings}" if row.readings else ""
+            words = row.verdict.removesuffix(" on a choice") + count
+            axes.plot(0.765, line, marker, color=colour, markersize=6)
+            for place, text in [(0, row.id), (0.065, plain(row.claim)), (0.785, words)]:
                 axes.text(place, line, text, size=8.5, va="center")
             axes.axhline(line + 0.5, color="0.92", linewidth=0.6)
         line += 1.7
@@ -69,10 +75,10 @@ def _draw_curve(axes: Axes, name: str, findings: pd.DataFrame) -> None:
     bands, answers = findings[choice].factorize()
     numbers = findings.groupby(choice)["ours"]
     findings = findings.assign(x=bands + numbers.rank(method="first") / (numbers.transform("size") + 1))
-    for holds, label, verdict in [(True, "true", REPRODUCED), (False, "false", NOT_REPRODUCED)]:
-        some, (colour, marker) = findings[findings["holds"] == holds], _LOOKS[verdict]
-        axes.vlines(some["x"], some["low"], some["high"], colour, linewidth=0.8)
-        axes.plot(some["x"], some["ours"], marker, color=colour, markersize=3.5, label=label)
+    for holds, (colour, line, mark) in _TRUE_OR_FALSE.items():
+        some = findings[findings["holds"] == holds]
+        axes.vlines(some["x"], some["low"], some["high"], colour, line, linewidth=0.8)
+        axes.plot(some["x"], some["ours"], color=colour, linestyle="", label=str(holds).lower(), **mark)
     threshold = float(statement["true_if"].split()[-1])
     axes.axhline(threshold, color="0.2", linewidth=0.9, label="the rule's threshold")
     for edge in range(1, len(answers)):
