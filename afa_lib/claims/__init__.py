@@ -1,6 +1,6 @@
 """Each statement of the two papers, the rule that judges it, and the readings that the papers leave open."""
 
-from afa_lib.claims.judging import STATEMENTS, held_out_fit, judge, truth_table
+from afa_lib.claims.judging import STATEMENTS, judge, truth_table
 from afa_lib.claims.melville import PAPER_MS
 from afa_lib.claims.readings import (
     KAPOOR,
@@ -19,7 +19,6 @@ __all__ = [
     "PAPER_MS",
     "QUESTIONS",
     "STATEMENTS",
-    "held_out_fit",
     "judge",
     "open_choices",
     "other_sets",

@@ -112,17 +112,3 @@ def truth_table(findings: pd.DataFrame) -> pd.DataFrame:
         matter = choices_in(own)
         table[name] = grid.merge(own, "left", matter)["holds"].to_numpy() if matter else own["holds"].item()
     return table
-
-
-def held_out_fit(truth: pd.DataFrame, seed: int = 0, splits: int = 1000) -> float:
-    """How many statements the best reading gets right, when it is chosen without seeing them.
-
-    This is two-fold cross-validation over the columns of a :func:`truth_table`: each half of the statements
-    picks its best readings, which are scored on the other half. The result is the mean over random splits.
-    """
-    rng, total = np.random.default_rng(seed), 0.0
-    for _ in range(splits):
-        halves = np.array_split(rng.permutation(truth.to_numpy(float), axis=1), 2, axis=1)
-        for seen, unseen in itertools.permutations(half.sum(axis=1) for half in halves):
-            total += unseen[seen == seen.max()].mean()
-    return total / splits

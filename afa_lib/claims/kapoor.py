@@ -16,9 +16,10 @@ from afa_lib.kapoor import BoundedActiveClassifier
 
 Reading = Mapping[str, str]
 
-_NAMES = {"rsfl": "RSFL", "biased_robin": "Biased Robin", "sfl": "SFL", "greedy": "Greedy"}
-_PROPOSED = ("rsfl", "biased_robin")
 _LARGER_K = "RSFL, K = 12"
+_NAMES = {"rsfl": "RSFL", "biased_robin": "Biased Robin", "sfl": "SFL", "greedy": "Greedy"}
+_NAMES |= {"round_robin": "Round Robin", _LARGER_K: _LARGER_K}
+_PROPOSED = ("rsfl", "biased_robin")
 
 
 def _errors(results: pd.DataFrame, reading: Reading) -> pd.DataFrame:
@@ -121,8 +122,7 @@ def _share_in_two(results: pd.DataFrame, reading: Reading) -> Measurement:
 
 
 def _lead_over(policy: str, results: pd.DataFrame, reading: Reading) -> Measurement:
-    errors = _errors(results, reading)
-    return least(mean_of((errors[policy] - errors[rival]).mean(axis=1), _NAMES[rival]) for rival in _PROPOSED)
+    return least(_mean_lead(proposed, policy, slice(None), results, reading) for proposed in _PROPOSED)
 
 
 def _share_of_best_three(results: pd.DataFrame, reading: Reading) -> Measurement:
@@ -131,9 +131,11 @@ def _share_of_best_three(results: pd.DataFrame, reading: Reading) -> Measurement
     return mean_of(together, f"{(together >= 73 - 1e-9).mean():.0%} of single runs")
 
 
-def _early_lead(policy: str, results: pd.DataFrame, reading: Reading) -> Measurement:
+def _mean_lead(
+    policy: str, rival: str, budgets: slice, results: pd.DataFrame, reading: Reading
+) -> Measurement:
     errors = _errors(results, reading)
-    return mean_of((errors["round_robin"] - errors[policy]).loc[:, :30].mean(axis=1))
+    return mean_of((errors[rival] - errors[policy]).loc[:, budgets].mean(axis=1), _NAMES[policy])
 
 
 def _late_fall(results: pd.DataFrame, reading: Reading) -> Measurement:
@@ -145,28 +147,13 @@ def _late_fall(results: pd.DataFrame, reading: Reading) -> Measurement:
     return ratio_of(100 * after, before, case)
 
 
-def _last_lead_of_round_robin(results: pd.DataFrame, reading: Reading) -> Measurement:
+def _last_lead(policy: str, rivals: list[str], results: pd.DataFrame, reading: Reading) -> Measurement:
+    """The policy's smallest lead over any of its rivals, at the largest budget."""
     errors = _errors(results, reading)
-    lead = errors["rsfl"] - errors["round_robin"]
-    return mean_of(lead.iloc[:, -1], f"a budget of {lead.columns[-1]:g}")
-
-
-def _lead_of_larger_k(results: pd.DataFrame, reading: Reading) -> Measurement:
-    errors = _errors(results, reading)
-    return mean_of((errors["rsfl"] - errors[_LARGER_K]).loc[:, 50:].mean(axis=1))
-
-
-def _early_lead_of_papers_k(results: pd.DataFrame, reading: Reading) -> Measurement:
-    errors = _errors(results, reading)
-    return mean_of((errors[_LARGER_K] - errors["rsfl"]).loc[:, :48].mean(axis=1))
-
-
-def _last_lead_of_biased_robin(results: pd.DataFrame, reading: Reading) -> Measurement:
-    errors, rivals = _errors(results, reading), {"round_robin": "Round Robin", "rsfl": "RSFL"}
-    last = errors["biased_robin"].columns[-1]
+    last = errors[policy].columns[-1]
     return least(
-        mean_of(errors[rival, last] - errors["biased_robin", last], f"{name} at a budget of {last:g}")
-        for rival, name in rivals.items()
+        mean_of(errors[rival, last] - errors[policy, last], f"{_NAMES[rival]} at a budget of {last:g}")
+        for rival in rivals
     )
 
 
@@ -208,16 +195,16 @@ MEASURES: dict[str, Callable[[pd.DataFrame, Reading], Measurement]] = {
     "K9b": partial(_least_lead, ("rsfl",)),
     "K9c": partial(_least_lead, ("biased_robin",), budgets=slice(50, None)),
     "K9d": partial(_least_lead, ("biased_robin",), budgets=slice(49)),
-    "K10a": partial(_early_lead, "rsfl"),
-    "K10b": partial(_early_lead, "biased_robin"),
+    "K10a": partial(_mean_lead, "rsfl", "round_robin", slice(30)),
+    "K10b": partial(_mean_lead, "biased_robin", "round_robin", slice(30)),
     "K10c": _late_fall,
-    "K10d": _last_lead_of_round_robin,
-    "K10e": _lead_of_larger_k,
-    "K10f": _last_lead_of_biased_robin,
+    "K10d": partial(_last_lead, "round_robin", ["rsfl"]),
+    "K10e": partial(_mean_lead, _LARGER_K, "rsfl", slice(50, None)),
+    "K10f": partial(_last_lead, "biased_robin", ["round_robin", "rsfl"]),
     "K11a": _expensive_among_weakest,
     "K11b": _lead_with_a_fifth,
     "K11c": partial(_least_lead, _PROPOSED),
     "K12a": partial(_least_lead, _PROPOSED),
     "K13a": _runs_on_one_pair,
-    "K13b": _early_lead_of_papers_k,
+    "K13b": partial(_mean_lead, "rsfl", _LARGER_K, slice(48)),
 }
