@@ -1,6 +1,6 @@
 """Each statement of the two papers, the rule that judges it, and the readings that the papers leave open."""
 
-from afa_lib.claims.judging import STATEMENTS, judge, truth_table
+from afa_lib.claims.judging import STATEMENTS, judge
 from afa_lib.claims.melville import PAPER_MS
 from afa_lib.claims.readings import (
     KAPOOR,
@@ -13,15 +13,6 @@ from afa_lib.claims.readings import (
 )
 
 __all__ = [
-    "KAPOOR",
-    "MELVILLE",
-    "OTHER_SETS",
-    "PAPER_MS",
-    "QUESTIONS",
-    "STATEMENTS",
-    "judge",
-    "open_choices",
-    "other_sets",
-    "run_grid",
-    "truth_table",
-]
+    "KAPOOR", "MELVILLE", "OTHER_SETS", "PAPER_MS", "QUESTIONS", "STATEMENTS", "judge", "open_choices",
+    "other_sets", "run_grid",
+]  # fmt: skip

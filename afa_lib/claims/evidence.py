@@ -1,11 +1,13 @@
 """What is measured for a statement, and the one rule that turns true and false into a verdict."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import pandas as pd
 from scipy import stats
+
+Reading = Mapping[str, str]  # an answer to each choice
 
 VERDICTS = REPRODUCED, DEPENDS, NOT_REPRODUCED, NOT_TESTED = (
     "reproduced",

@@ -98,17 +98,3 @@ def deciding_choices(findings: pd.DataFrame, column: str = "holds") -> list[str]
     means = {choice: findings.groupby(choice)[column].mean() for choice in choices_in(findings)}
     spreads = {choice: round(mean.max() - mean.min(), 9) for choice, mean in means.items()}
     return [choice for choice, spread in spreads.items() if 0 < spread == max(spreads.values())]
-
-
-def truth_table(findings: pd.DataFrame) -> pd.DataFrame:
-    """Whether each statement (a column) holds under each reading of Kapoor & Greiner (a row, ours first)."""
-    answers = {
-        choice: [answer for answer in listed if answer in set(findings.get(choice, []))] or listed
-        for choice, listed in KAPOOR.items()
-    }
-    readings = pd.MultiIndex.from_product(answers.values(), names=answers)
-    table, grid = pd.DataFrame(index=readings), readings.to_frame(index=False)
-    for name, own in findings.groupby("id", sort=False):
-        matter = choices_in(own)
-        table[name] = grid.merge(own, "left", matter)["holds"].to_numpy() if matter else own["holds"].item()
-    return table

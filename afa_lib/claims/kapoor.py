@@ -1,20 +1,18 @@
 """Our number for each of Kapoor & Greiner's statements, under one reading. statements.toml has the rules."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of, ratio_of
+from afa_lib.claims.evidence import Measurement, Reading, by_fold, least, mean_of, ratio_of
 from afa_lib.datasets.bundled import load_dataset
 from afa_lib.experiments.budgeted_folds import SHARE, TOP_PAIR
 from afa_lib.experiments.paper_settings import describe_features, priced
 from afa_lib.kapoor import BoundedActiveClassifier
-
-Reading = Mapping[str, str]
 
 _LARGER_K = "RSFL, K = 12"
 _NAMES = {"rsfl": "RSFL", "biased_robin": "Biased Robin", "sfl": "SFL", "greedy": "Greedy"}

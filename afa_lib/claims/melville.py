@@ -1,14 +1,12 @@
 """Our number for each of Melville et al.'s statements, under one reading. statements.toml has the rules."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from afa_lib.claims.evidence import Measurement, by_fold, least, mean_of, ratio_of
+from afa_lib.claims.evidence import Measurement, Reading, by_fold, least, mean_of, ratio_of
 from afa_lib.experiments.statistics import cost_to_reach
-
-Reading = Mapping[str, str]
 
 PAPER_MS = {"expected_utility": 3.77e5, "sampled_eu": 6.64e3, "random": 3.8}
 
