@@ -18,6 +18,7 @@ COMPILED_METRICS = {
     "log": predict.LOG,
 }
 MAX_TABLE_BYTES = 1_500_000_000
+TINY_SPREAD = 1e-3  # between the quartiles of a column's distinct values
 LONG_WORK = 10**7  # cells × refits, from which a call may take a second
 
 
@@ -28,12 +29,13 @@ class PrunedTree:
     nodes: np.ndarray
     counts: np.ndarray
     sizes: np.ndarray
+    scales: np.ndarray  # what each feature is multiplied by before it meets a threshold
     laplace: bool
 
     def predict_proba(self, codes: np.ndarray) -> np.ndarray:
         out = np.zeros((len(codes), self.counts.shape[1]))
         pending, weights = np.empty(len(self.nodes), dtype=np.int64), np.empty(len(self.nodes))
-        codes = np.ascontiguousarray(codes, dtype=float)
+        codes = np.ascontiguousarray(codes * self.scales)
         sooner(predict.predict_rows, microseconds=50 * len(codes) * len(self.nodes))(
             self.nodes, self.counts, self.sizes, codes, float(self.laplace), pending, weights, out
         )
@@ -57,10 +59,11 @@ class CodedTable(NamedTuple):
 
 def fit_tree(table: CodedTable, *, laplace: bool = True) -> PrunedTree:
     """Fit C4.5 with J48's defaults."""
-    none = np.empty(0, dtype=np.int64)
+    none, scales = np.empty(0, dtype=np.int64), _scales(table)
+    table = table._replace(codes=table.codes * scales)
     work, _ = _run(table, (table.labels >= 0).astype(float), none, none, np.empty(0), "accuracy", laplace)
     count = work.used[0]["nodes"]
-    return PrunedTree(work.nodes[:count].copy(), work.counts[:count].copy(), table.sizes, laplace)
+    return PrunedTree(work.nodes[:count].copy(), work.counts[:count].copy(), table.sizes, scales, laplace)
 
 
 def refit_changes(
@@ -77,6 +80,8 @@ def refit_changes(
     Each cell must be unknown and in a labelled row. A numeric value must already occur in its column: a
     new one could move thresholds in parts of the tree that the row never reaches.
     """
+    scales = _scales(table)
+    table, values = table._replace(codes=table.codes * scales), values * scales[features]
     codes, labels = table.codes, table.labels
     if not np.isnan(codes[rows, features]).all() or (labels[rows] < 0).any():
         raise ValueError("only an unknown cell of a labelled row can be given a hypothetical value")
@@ -98,6 +103,18 @@ def refit_changes(
         asked, answers = asked[order], np.argsort(order)[answers]
     cells = rows[asked], features[asked].astype(np.int64), values[asked].astype(float)
     return _run(table, weights, *cells, metric, laplace)[1][answers]
+
+
+def _scales(table: CodedTable) -> np.ndarray:
+    """J48 takes numbers within 1e-5 for equal, so a column in tiny units is enlarged by a power of two."""
+    scales = np.ones(len(table.sizes))
+    for feature in np.flatnonzero(table.sizes == 0):
+        column = table.codes[:, feature]
+        values = np.unique(column[~np.isnan(column)])
+        quarter = len(values) // 4
+        if len(values) > 1 and (spread := values[-1 - quarter] - values[quarter]) < TINY_SPREAD:
+            scales[feature] = 2 ** -np.floor(np.log2(spread))
+    return scales
 
 
 def _run(

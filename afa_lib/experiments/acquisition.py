@@ -20,6 +20,7 @@ from afa_lib.experiments.progress import counting
 from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.melville.algorithm1 import algorithm1
 from afa_lib.melville.learners import Learner
+from afa_lib.melville.policies import warn_if_slow
 from afa_lib.melville.queries import Batch
 from afa_lib.melville.selection import Policy
 from afa_lib.melville.table import Table
@@ -98,7 +99,7 @@ def compare_acquisition(
         paper's starts with a fifth or two fifths of its cells, and buys another fifth in 20 batches.
     batch_size, batch_factor : cells a batch, and a multiplier for it. Neither changes the total spend.
     steps : buy this many batches of ``batch_size`` instead of the set's own total.
-    learner, costs : a scikit-learn classifier for C4.5, and prices for ``data.costs``.
+    learner, costs : "naive_bayes", "logistic" or any classifier for C4.5, and prices for ``data.costs``.
     first_folds : stop after this many of the ``repeats`` × ``folds``.
     settings : such as ``alpha=5``, for every policy that has a setting of that name.
     jobs, scheduler : worker processes (-1: every core), or the address of a Dask cluster.
@@ -117,11 +118,11 @@ def compare_acquisition(
         schedule = schedule_for(
             one, start=start, initial=initial, batch_size=batch_size, batch_factor=batch_factor, steps=steps
         )
-        source = source_table(one, costs)
-        if one.melville:
-            source = replace(source, available=np.isfinite(source.prices))
+        source = protocol_table(one, costs)
         splits = stratified_folds(source.labels, repeats=repeats, folds=folds, seed=seed)[:count]
         spends = _spends_on_offer(source, splits, schedule, one.name)
+        first = Learner(learner, starting_table(source, splits[0], schedule.initial))
+        warn_if_slow(named.values(), first, schedule.batch_size, schedule.steps * len(splits), one.name)
         for (label, policy), fold in itertools.product(named.items(), splits):
             labels = {"dataset": one.name, "policy": label} | cut_short
             trials.append(Trial(labels, learning_curve, (source, fold, policy, schedule, spends, learner)))
@@ -189,6 +190,12 @@ def source_table(data: Dataset, costs: Any = None) -> Table:
     return whole.take(np.flatnonzero(whole.labels >= 0))
 
 
+def protocol_table(data: Dataset, costs: Any = None) -> Table:
+    """:func:`source_table`, but that on the paper's sets the cells which the source lacks are sold too."""
+    source = source_table(data, costs)
+    return replace(source, available=np.isfinite(source.prices)) if data.melville else source
+
+
 def starting_table(source: Table, fold: Fold, initial: int) -> Table:
     """The fold's training rows, with all but ``initial`` random cells hidden."""
     train = source.take(fold.train)
@@ -234,11 +241,7 @@ def simulate(
         bought.append(np.array(batch[:2]))
         return learner
 
-    def spent() -> bool:  # Algorithm 1 itself charges nothing for a cell that stays blank
-        return not fits(learner.table.prices[tuple(np.hstack(bought))].sum() + cheapest, budget)
-
-    cheapest = source.prices[source.available].min()
-    algorithm1(learner, policy, buy, batch_size=batch_size, budget=budget, stop=spent, random_state=rng)
+    algorithm1(learner, policy, buy, batch_size=batch_size, budget=budget, random_state=rng)
     rows, features = np.hstack(bought)
     return rows, features
 

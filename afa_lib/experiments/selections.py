@@ -13,9 +13,9 @@ from afa_lib.experiments.acquisition import (
     Schedule,
     labelled_policies,
     mean_price,
+    protocol_table,
     schedule_for,
     simulate,
-    source_table,
     starting_table,
 )
 from afa_lib.experiments.clock import cpu_seconds
@@ -37,10 +37,10 @@ def watch_selections(
     Columns: dataset, policy, fold, step; ``ms`` of CPU time; ``refits`` that Eq. 1 calls for; the share of
     ``zeros`` among the scores and of ``tie_breaks`` among the picks; and the ``features`` bought.
     """
-    source, plan = source_table(data), schedule_for(data, **schedule)
+    source, plan = protocol_table(data), schedule_for(data, **schedule)
     splits = stratified_folds(source.labels, repeats=-(-first_folds // 10), folds=10, seed=seed)[:first_folds]
     for_sale = 10 * plan.batch_size  # few, so that loading the kernels is quick for any policy
-    initial = max(plan.initial, int(source.available[splits[0].train].sum()) - for_sale)
+    initial = max(plan.initial, np.isfinite(source.codes[splits[0].train]).sum() - for_sale)
     rows = []
     for label, policy in labelled_policies(policies).items():
         _watch(source, splits[0], policy, replace(plan, initial=initial, cells=plan.batch_size))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from afa_lib.datasets.dataset import Dataset
-from afa_lib.experiments.acquisition import Policies, compare_acquisition, mean_price, source_table
+from afa_lib.experiments.acquisition import Policies, compare_acquisition, mean_price, protocol_table
 from afa_lib.experiments.comparison import listed_sets
 from afa_lib.experiments.trials import run_in_turn
 
@@ -34,7 +34,7 @@ def compare_at_random_prices(
     def one_repeat(one: Dataset, repeat: int) -> pd.DataFrame:
         prices = np.random.default_rng([seed, repeat]).integers(1, 11, one.X.shape[1]).astype(float)
         curves = compare_acquisition(one, policies, costs=prices, seed=1000 * seed + repeat, **options)
-        cells = curves["spend"] / mean_price(source_table(one, prices))
+        cells = curves["spend"] / mean_price(protocol_table(one, prices))
         return curves.assign(repeat=repeat, spend=cells.round(6))
 
     return run_in_turn([partial(one_repeat, one, r) for one in listed_sets(data) for r in range(repeats)])

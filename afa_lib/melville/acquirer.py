@@ -29,8 +29,8 @@ class FeatureAcquirer(PolicyEstimator):
 
     ``policy`` is a name, a configured policy such as ``SampledEU(alpha=5)``, or a function of a state.
     ``acquire`` begins from a copy of it. Its settings are parameters, as in ``set_params(policy__alpha=3)``.
-    ``learner`` is a scikit-learn classifier (C4.5 by default). ``costs`` has a price for each feature
-    (by name or in order) or for each cell (shaped like ``X``); without it every cell costs 1.
+    ``learner`` is "c45" (the default), "naive_bayes", "logistic" or a scikit-learn classifier. ``costs`` has
+    a price for each feature (by name or in order) or each cell (shaped like ``X``); without it each costs 1.
 
     Reference: Melville et al. 2005, Algorithm 1. Example::
 

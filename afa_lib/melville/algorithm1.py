@@ -29,7 +29,7 @@ def algorithm1(
 
     ``learner`` holds the base learner L and the training set T. It fits the model M = L(T) when a policy or
     the caller asks for it, since buying at random needs none. ``buy`` is the only way to a hidden value: it
-    returns the learner with a batch filled in. A cell that stays blank costs nothing.
+    returns the learner with a batch filled in. A cell that stays blank is paid for, unless withdrawn.
     """
     purse = Purse(budget)
     queries = Queries.of(learner.table)  # 1. Q holds a query for each missing value.

@@ -3,18 +3,21 @@
 notebooks/melville/2a_expected_utility builds them slowly.
 """
 
+import warnings
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from afa_lib.c45.tree import CodedTable, fit_tree, refit_changes
+from afa_lib.c45.tree import refit_changes
 from afa_lib.datasets.encoding import Schema
 from afa_lib.datasets.numeric import as_nominal, binned, quantile_cuts
+from afa_lib.fast_paths import FastPath
 from afa_lib.melville.learners import Learner
-from afa_lib.melville.metrics import Metric, accuracy, metric_from
+from afa_lib.melville.metrics import Metric, metric_from
 from afa_lib.melville.table import Table
 
 QUANTILES = 4  # a numeric feature's V_1 ... V_K are the medians of its quartiles
@@ -36,9 +39,9 @@ def expected_utilities(
 ) -> np.ndarray:
     """E(q) of Eq. 1 for each unknown cell, given as (row, feature) labels or a frame with those columns.
 
-    ``learner`` is a scikit-learn classifier (C4.5 by default). ``costs`` has a price for each feature or
-    each cell. ``metric`` is A of Eq. 2, on the training set: "accuracy", "entropy", "gini", "log", or a
-    function of (class positions, probabilities) for which higher is better.
+    ``learner`` is "c45" (the default), "naive_bayes", "logistic" or a scikit-learn classifier. ``costs`` has
+    a price for each feature or each cell. ``metric`` is A of Eq. 2, on the training set: "accuracy",
+    "entropy", "gini", "log", or a function of (class positions, probabilities) for which higher is better.
 
     Returns an array with a score for each cell. Example: ``expected_utilities(X, y, [(0, "swab")])``
     """
@@ -66,7 +69,7 @@ def utilities(learner: Learner, rows: np.ndarray, features: np.ndarray, metric: 
     queries, values = hypotheticals(table, rows, features)  # each query with each V_k
     changes = score_changes(learner, rows[queries], features[queries], values, metric)  # Eq. 2's numerator
     for feature, asked, own in _worth_weighing(queries, features, changes):
-        probabilities = value_probabilities(table, feature, rows[asked])  # P(F[i, j] = V_k)
+        probabilities = value_probabilities(learner, feature, rows[asked])  # P(F[i, j] = V_k)
         gains[asked] = (probabilities * own.reshape(probabilities.shape)).sum(axis=1)  # Eq. 1's sum
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.abs(gains) > NOISE, gains / table.prices[rows, features], 0.0)  # Eq. 2's C[i, j]
@@ -90,41 +93,29 @@ def hypotheticals(table: Table, rows: np.ndarray, features: np.ndarray) -> tuple
     return queries.repeat(np.fromiter(map(len, values), np.int64)), np.concatenate([np.empty(0), *values])
 
 
-def value_probabilities(table: Table, feature: int, rows: np.ndarray) -> np.ndarray:
-    """P(F[row, feature] = V_k) from M_j: a C4.5 tree for the feature, given the others and the class."""
-    sizes, column = table.schema.sizes, table.codes[:, feature]
-    count = sizes[feature]
-    if not count:
-        cuts = quantile_cuts(column, QUANTILES)
-        column, count = binned(column, cuts), len(cuts) + 1
-    labels = np.where(table.labels < 0, np.nan, table.labels)
-    predictors = np.column_stack([np.delete(table.codes, feature, axis=1), labels])
-    sizes = np.append(np.delete(sizes, feature), len(table.classes))
-    model = fit_tree(CodedTable(predictors, np.nan_to_num(column, nan=-1).astype(np.int64), sizes, count))
-    return model.predict_proba(predictors[rows])
+def value_probabilities(learner: Learner, feature: int, rows: np.ndarray) -> np.ndarray:
+    """P(F[row, feature] = V_k) from M_j: the base learner's model of it, given the others and the class."""
+    table = learner.table.with_target(feature, QUANTILES)
+    if not learner.is_c45:  # C4.5 stands in where it fails, as most do on a column with one known value
+        with suppress(ValueError, TypeError, LookupError), warnings.catch_warnings(action="ignore"):
+            return np.asarray_chkfinite(Learner(learner.given, table).fit(table.codes)(table.codes[rows]))
+    return Learner(learner.given if learner.is_c45 else "c45", table).fit(table.codes)(table.codes[rows])
 
 
-def score_changes(
-    learner: Learner, rows: np.ndarray, features: np.ndarray, values: np.ndarray, metric: str | Metric
+def refit_for_each(
+    learner: Learner, rows: np.ndarray, features: np.ndarray, values: np.ndarray, measure: Metric
 ) -> np.ndarray:
     """A(F, F[i, j] = V_k) - A(F) for each hypothetical value: the numerator of Eq. 2.
 
     As in Melville's own program, only the training sees V_k: both models are measured on F as it stands.
-    C4.5 with a named metric takes the compiled refit, which gives what the loop below would. To run the loop,
-    as you may have edited it, pass the metric as a function: ``SampledEU(metric=metrics.accuracy)``.
     """
-    table, measure = learner.table, metric_from(metric)
-    _refuse_hours_of_work(table, len(values))
-    if learner.is_c45 and isinstance(metric, str):
-        return refit_changes(
-            table.coded, rows, features, values, metric=metric, laplace=learner.classifier.laplace
-        )
-
+    table = learner.table
     codes, labelled = table.codes.copy(), table.labels >= 0
+    labels, as_it_stands = table.labels[labelled], table.codes[labelled]
 
     def training_score() -> float:
-        model = learner.fit(codes, decisive=measure is accuracy)
-        return measure(table.labels[labelled], model(table.codes[labelled]))
+        model = learner.fit(codes, decisive=measure is metric_from("accuracy"))
+        return measure(labels, model(as_it_stands))
 
     before, changes = training_score(), []
     for row, feature, value in zip(rows, features, values, strict=True):
@@ -134,14 +125,56 @@ def score_changes(
     return np.array(changes, dtype=float)
 
 
-# The rest is not in the paper. It keeps the work within reach.
+# The rest is not in the paper. It keeps the work within reach, and steps aside if you edit what it skips.
+
+_FEWER_REFITS = FastPath(
+    {
+        "melville.expected_utility:refit_for_each": "4363102f",
+        "melville.learners:Learner.fit": "ba3b5045",
+        "melville.metrics:accuracy": "a91b0aa2",
+        "melville.metrics:entropy": "92bfce86",
+        "melville.metrics:gini": "28e402d2",
+        "melville.metrics:log": "0686fb7e",
+        "c45.tree:fit_tree": "b381ff05",
+        "c45.tree:PrunedTree.predict": "4f045fa7",
+        "c45.tree:PrunedTree.predict_proba": "b772183a",
+        "c45.kernels.predict:predict_rows": "ad44b17b",
+    },
+    "Eq. 2 now trains afresh for every value, which can take a hundred times as long. "
+    "To make it quick, take the smoke profile, fewer folds or a smaller alpha.",
+)
+_FEWER_VALUE_MODELS = FastPath(
+    {"melville.expected_utility:utilities": "d511f966"},
+    "Every query now needs its value model, which is slower.",
+)
+
+
+def score_changes(
+    learner: Learner, rows: np.ndarray, features: np.ndarray, values: np.ndarray, metric: str | Metric
+) -> np.ndarray:
+    """What :func:`refit_for_each` gives, by a quicker way if the metric is a name and the learner has one."""
+    table, measure = learner.table, metric_from(metric)
+    _refuse_hours_of_work(table, len(values))
+    if not has_fast_path(learner, metric):
+        return refit_for_each(learner, rows, features, values, measure)
+    if learner.is_c45:
+        laplace = learner.classifier.laplace
+        return refit_changes(table.coded, rows, features, values, metric=str(metric), laplace=laplace)
+    # Naive Bayes counts a value by its row's class alone, so one row answers for its class.
+    counted = np.column_stack([table.labels[rows], features, values])
+    _, firsts, kinds = np.unique(counted, axis=0, return_index=True, return_inverse=True)
+    return refit_for_each(learner, rows[firsts], features[firsts], values[firsts], measure)[kinds]
+
+
+def has_fast_path(learner: Learner, metric: str | Metric) -> bool:
+    return (learner.is_c45 or learner.is_naive_bayes) and isinstance(metric, str) and _FEWER_REFITS.is_valid()
 
 
 def _worth_weighing(
     queries: np.ndarray, features: np.ndarray, changes: np.ndarray
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Each feature, with its queries and their changes. Most change nothing, and need no value model."""
-    moved = np.isin(queries, queries[np.abs(changes) > NOISE])
+    moved = np.isin(queries, queries[np.abs(changes) > NOISE]) | (not _FEWER_VALUE_MODELS.is_valid())
     for feature in np.unique(features[queries[moved]]):
         own = moved & (features[queries] == feature)
         yield feature, np.unique(queries[own]), changes[own]
@@ -153,7 +186,7 @@ def _with_quartiles_if_large(learner: Learner) -> Learner:
         return learner
     codes, sizes = as_nominal(table.codes, table.schema.sizes, QUANTILES)
     schema = Schema(table.schema.columns, tuple(tuple(range(size)) for size in sizes))
-    return Learner(learner.classifier, replace(table, schema=schema, codes=codes))
+    return Learner(learner.given, replace(table, schema=schema, codes=codes))
 
 
 def _refuse_hours_of_work(table: Table, refits: int) -> None:

@@ -1,4 +1,4 @@
-"""The base learner L of Algorithm 1: C4.5, or any scikit-learn classifier."""
+"""The base learner L of Algorithm 1: C4.5, naive Bayes, or any scikit-learn classifier."""
 
 import warnings
 from collections.abc import Callable
@@ -7,24 +7,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import CategoricalNB
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 
 from afa_lib.c45 import C45Classifier
-from afa_lib.c45.tree import fit_tree
 from afa_lib.datasets.numeric import AsNumbers
+from afa_lib.melville.naive_bayes import NaiveBayesClassifier
 from afa_lib.melville.table import Table
+
+LEARNERS = {
+    "c45": C45Classifier(),
+    "naive_bayes": NaiveBayesClassifier(),
+    "logistic": make_pipeline(MinMaxScaler(), LogisticRegression()),
+}
 
 
 class Learner:
-    """Fits the user's classifier to versions of one table."""
+    """Fits a classifier, or one that ``LEARNERS`` names, to versions of one table."""
 
     def __init__(self, classifier: Any, table: Table) -> None:
-        self.table = table
-        self.classifier = C45Classifier() if classifier is None else classifier
+        self.table, self.given = table, "c45" if classifier is None else classifier
+        self.classifier = LEARNERS.get(self.given, self.given) if isinstance(self.given, str) else self.given
         self.is_c45 = type(self.classifier) is C45Classifier
+        self.is_naive_bayes = type(self.classifier) is NaiveBayesClassifier
+        self._takes_codes = self.is_c45 or self.is_naive_bayes
         self._frame: Callable[[np.ndarray], pd.DataFrame] = table.schema.decode
-        if not self.is_c45:
+        if not self._takes_codes:
             self.classifier = _adapted(self.classifier, table)
             first = self.classifier[0] if isinstance(self.classifier, Pipeline) else self.classifier
             if not (isinstance(first, AsNumbers) or getattr(first, "takes_frames", False)):
@@ -33,7 +43,7 @@ class Learner:
     def model(self, codes: np.ndarray, rows: np.ndarray | None = None) -> Any:
         """M = L(T), as a fitted scikit-learn classifier that takes frames like the user's."""
         table, rows = self.table, np.arange(len(codes)) if rows is None else rows
-        if self.is_c45:
+        if self._takes_codes:
             return clone(self.classifier).fit(table.schema.decode(codes[rows]), table.target().iloc[rows])
         rows = rows[table.labels[rows] >= 0]
         known, y = codes[rows], table.classes[table.labels[rows]]
@@ -54,11 +64,11 @@ class Learner:
         A ``decisive`` model gives all of it to the class that its ``predict`` names.
         """
         table = self.table
-        if self.is_c45:
+        if self._takes_codes:
             some = slice(None) if rows is None else rows
             coded = table.coded._replace(codes=codes[some], labels=table.labels[some])
-            tree, certain = fit_tree(coded, laplace=self.classifier.laplace), np.eye(len(table.classes))
-            return (lambda cases: certain[tree.predict(cases)]) if decisive else tree.predict_proba
+            own, certain = self.classifier.learn(coded), np.eye(len(table.classes))
+            return (lambda cases: certain[own.predict(cases)]) if decisive else own.predict_proba
         model = self.model(codes, rows)
 
         def probabilities(cases: np.ndarray) -> np.ndarray:
@@ -76,7 +86,8 @@ def _adapted(classifier: Any, table: Table) -> Any:
     """A repeatable copy, behind an encoder unless it takes categories and blanks as they are."""
     if isinstance(classifier, type) or not (hasattr(classifier, "fit") and hasattr(classifier, "predict")):
         raise TypeError(
-            f"learner must be a scikit-learn classifier, such as GaussianNB(), not {classifier!r}"
+            f"learner must be a scikit-learn classifier, such as GaussianNB(), or one of the names "
+            f"{', '.join(LEARNERS)}, not {classifier!r}"
         )
     classifier = clone(classifier)
     # Unseeded, two fits of the same table would differ, and Eq. 2 would take that for a utility.

@@ -1,8 +1,7 @@
 """Choices for A in Eq. 2. Each takes the rows' class positions and probabilities; higher is better.
 
-With C4.5, a *name* such as ``metric="accuracy"`` runs a compiled twin, in c45/kernels/predict.py, which does
-not see an edit made here. To run your edit or your own measure, pass the *function*, as in
-``SampledEU(metric=accuracy)``. Every tree is then grown afresh, which is slower.
+An edit here runs, as does a function of your own in ``SampledEU(metric=...)``. Both are slower, since every
+tree is then grown afresh.
 """
 
 from collections.abc import Callable
@@ -12,18 +11,14 @@ import numpy as np
 Metric = Callable[[np.ndarray, np.ndarray], float]
 
 
-def _log2(probabilities: np.ndarray) -> np.ndarray:
-    return np.log2(np.maximum(probabilities, 1e-12))
-
-
 def accuracy(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    """One minus the 0/1 loss: the paper's choice. To run an edit, pass ``metric=accuracy``, unquoted."""
+    """One minus the 0/1 loss: the paper's choice. Eq. 2 hands it a 1 for the class that is predicted."""
     return float(np.mean(probabilities.argmax(axis=1) == labels))
 
 
 def entropy(labels: np.ndarray, probabilities: np.ndarray) -> float:
     """Minus the mean entropy of the predictions, in bits."""
-    return float(np.mean((probabilities * _log2(probabilities)).sum(axis=1)))
+    return float(np.mean((probabilities * np.log2(np.maximum(probabilities, 1e-12))).sum(axis=1)))
 
 
 def gini(labels: np.ndarray, probabilities: np.ndarray) -> float:
@@ -32,8 +27,8 @@ def gini(labels: np.ndarray, probabilities: np.ndarray) -> float:
 
 
 def log(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    """The mean log probability of the true class, in bits; its change is the log gain."""
-    return float(np.mean(_log2(probabilities[np.arange(len(labels)), labels])))
+    """The mean log probability of the true class, in bits: what the paper calls "entropy"."""
+    return float(np.mean(np.log2(np.maximum(probabilities[np.arange(len(labels)), labels], 1e-12))))
 
 
 METRICS: dict[str, Metric] = {metric.__name__: metric for metric in (accuracy, entropy, gini, log)}
@@ -44,4 +39,4 @@ def metric_from(metric: str | Metric) -> Metric:
         return metric
     if metric not in METRICS:
         raise ValueError(f"unknown metric {metric!r}: use one of {', '.join(METRICS)}, or a function")
-    return METRICS[metric]
+    return globals()[metric]  # as it stands now, should a notebook have replaced it

@@ -34,9 +34,10 @@ class Purse(NamedTuple):
         return math.fsum(self.paid)
 
     def after(self, batch: Batch, table: Table) -> "Purse":
-        """The purse once it has paid for those cells of the batch that ``table`` now knows."""
+        """The purse once it has paid for the batch, but for blank cells that ``table`` no longer offers."""
         cells = batch.rows, batch.features
-        return Purse(self.budget, (*self.paid, *table.prices[cells][~np.isnan(table.codes[cells])].tolist()))
+        charged = ~np.isnan(table.codes[cells]) | table.available[cells]
+        return Purse(self.budget, (*self.paid, *table.prices[cells][charged].tolist()))
 
 
 @dataclass(frozen=True, eq=False)

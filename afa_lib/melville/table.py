@@ -8,6 +8,7 @@ import pandas as pd
 
 from afa_lib.c45.tree import CodedTable
 from afa_lib.datasets.encoding import Schema, aligned, as_frame, encode_labels, obtainable_cells
+from afa_lib.datasets.numeric import binned, quantile_cuts
 from afa_lib.datasets.prices import feature_prices
 
 
@@ -54,6 +55,23 @@ class Table:
         """A copy of some rows."""
         by_row = ("index", "codes", "labels", "prices", "available")
         return replace(self, **{name: getattr(self, name)[rows] for name in by_row})
+
+    def with_target(self, feature: int, bins: int) -> "Table":
+        """A table whose classes are a feature's values, or bins. The old class goes last, under its name."""
+        names, domains = list(self.schema.columns), list(self.schema.domains)
+        name, classes, column = names.pop(feature), domains.pop(feature), self.codes[:, feature]
+        if classes is None:
+            cuts = quantile_cuts(column, bins)
+            column, classes = binned(column, cuts), (*cuts, np.inf)
+        old_class = np.where(self.labels < 0, np.nan, self.labels)
+        return replace(
+            self,
+            schema=Schema((*names, name), (*domains, tuple(range(len(self.classes))))),
+            codes=np.column_stack([np.delete(self.codes, feature, axis=1), old_class]),
+            classes=np.arange(len(classes)),
+            labels=np.where(np.isnan(column), -1, column).astype(np.int64),
+            dtypes={other: dtype for other, dtype in self.dtypes.items() if other != name},
+        )
 
     @property
     def coded(self) -> CodedTable:

@@ -28,7 +28,7 @@ def game(seed: int = 0) -> dict[str, Any]:
         if np.dot(counts, prices) <= buying_game.BUDGET:
             # Encoding each table afresh would take longer than growing its tree.
             known = np.where(places < counts, codes, np.nan)
-            model.tree_ = fit_tree(CodedTable(known, labels, model.schema_.sizes, len(model.classes_)))
+            model.model_ = fit_tree(CodedTable(known, labels, model.schema_.sizes, len(model.classes_)))
             tree = model.export_text()
             if (answers := re.sub(r"\(.*\)", "", tree)) not in accuracies:
                 accuracies[answers] = round(1 - clinic.true_error(model), 6)

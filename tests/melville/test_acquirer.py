@@ -53,11 +53,11 @@ def test_every_policy_starts_from_a_blank_table_and_finishes_it(policy):
 
 
 def test_exhaustive_eu_takes_the_highest_scores_and_flags_ties():
-    picks = FeatureAcquirer("expected_utility", random_state=0).ask(X, Y, n=400)
     everything = [(X.index[i], X.columns[j]) for i, j in np.argwhere(X.isna().to_numpy())]
-    np.testing.assert_allclose(picks.score, np.sort(expected_utilities(X, Y, everything))[::-1][:400])
+    picks = FeatureAcquirer("expected_utility", random_state=0).ask(X, Y, n=len(everything))
+    np.testing.assert_allclose(picks.score, np.sort(expected_utilities(X, Y, everything))[::-1])
     assert picks.tie_break.tolist() == (picks.score == 0).tolist()
-    assert 0 < picks.tie_break.sum() < 400
+    assert 0 < picks.tie_break.sum() < len(picks)
 
 
 def test_sampled_eu_scores_alpha_times_the_batch():

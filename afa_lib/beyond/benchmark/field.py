@@ -25,8 +25,8 @@ from afa_lib.experiments.comparison import labelled, listed_sets
 from afa_lib.experiments.folds import Fold, stratified_folds
 from afa_lib.experiments.trials import Trial, run_trials
 from afa_lib.melville.learners import Learner
-from afa_lib.melville.policies import ExpectedUtility, SampledEU, cheapest_first, random
-from afa_lib.melville.selection import Policy
+from afa_lib.melville.policies import ExpectedUtility, SampledEU, random
+from afa_lib.melville.state import CellState, Policy
 from afa_lib.melville.table import Table
 from afa_lib.names import CELL_POLICIES, afresh
 
@@ -42,11 +42,16 @@ def _as_codes(frame: pd.DataFrame) -> np.ndarray:
     return np.where(blank.all(axis=0), 0, np.where(blank, np.nan, codes))
 
 
+def _by_price(state: CellState) -> np.ndarray:
+    """Cheapest first, with equal prices in random order. Column by column, it would be a weaker rival."""
+    return -state.prices
+
+
 _STUMPS = HistGradientBoostingClassifier(max_iter=40, learning_rate=0.3, max_depth=1, min_samples_leaf=2)
 # The settings of the baselines and of the learners were chosen on the dev sets.
 BASELINES: dict[str, Policy] = {
     "random": random,
-    "cheapest_first": cheapest_first,
+    "cheapest_first": _by_price,
     "even_spending": later_methods.EvenSpending(),
     "sampled_eu": SampledEU(alpha=2),
     "tree_sketch": TreeSketch(),
@@ -201,4 +206,4 @@ def _scores(
 
 def _measured(probabilities: np.ndarray, test: Table) -> tuple[float, float]:
     of_truth = np.maximum(probabilities[np.arange(len(test.labels)), test.labels], LEAST_PROBABILITY)
-    return np.mean(probabilities.argmax(axis=1) == test.labels), -np.log(of_truth).mean()
+    return np.mean(probabilities.round(10).argmax(axis=1) == test.labels), -np.log(of_truth).mean()
