@@ -4,13 +4,15 @@ import sys
 import warnings
 from pathlib import Path
 
-from nbgrader.apps import api, autogradeapp, dbapp
+from nbgrader.apps import api, autogradeapp, dbapp, generateassignmentapp, generatefeedbackapp
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
 from marking.class_list import import_class_list  # noqa: E402
-from marking.gradebook import Marker, Spreadsheet  # noqa: E402
+from marking.gradebook import Marker  # noqa: E402
+from marking.release import Release  # noqa: E402
+from marking.results import Pages, Spreadsheet  # noqa: E402
 
 c = get_config()  # noqa: F821
 
@@ -21,8 +23,10 @@ c.GenerateFeedback.force = True
 c.ExportApp.plugin_class = Spreadsheet
 c.GenerateFeedback.HTMLExporter.template_file = str(HERE / "marking" / "feedback.html.j2")
 
-# nbgrader has no setting for the class behind `nbgrader autograde` and the formgrader's button, nor for
-# how it reads a class list.
+# nbgrader has no setting for the classes behind its commands and the formgrader's buttons, nor for how it
+# reads a class list.
+generateassignmentapp.GenerateAssignment = api.GenerateAssignment = Release
+generatefeedbackapp.GenerateFeedback = api.GenerateFeedback = Pages
 autogradeapp.Autograde = api.Autograde = Marker
 dbapp.DbStudentImportApp.start = import_class_list
 

@@ -28,11 +28,11 @@ def bits(*counts):
 
 def melville_by_hand(given):
     (a, b), (c, d), (e, f) = given["fever"].to_numpy().tolist()  # no, yes and blank; cold, then flu
-    known, after = a + b + c + d, ((d + 1) * given["if_yes"] + (b + 1) * given["if_no"]) / (b + d + 2)
+    known, after = a + b + c + d, ((d + 1) * (given["if_yes"] - 1) + (b + 1) * given["if_no"]) / (b + d + 2)
     left, share = ((a + b) * bits(a, b) + (c + d) * bits(c, d)) / known, (c + d) / known
     mean = sum(given["differences"]) / 5
     return {
-        "utility": (after - given["accuracy"]) / given["price"],
+        "utility": (after - given["right"]) / (known + e + f) / given["price"],
         "gain": (bits(a + c, b + d) - left) * known / (known + e + f),
         "chance_of_flu": (d + share * f + 1) / (c + d + share * (e + f) + 2),
         "margin": 2.776 * math.sqrt(0.45 * sum((x - mean) ** 2 for x in given["differences"]) / 4),

@@ -3,9 +3,6 @@
 import ast
 import os
 import shutil
-import subprocess
-import sys
-import sysconfig
 
 import nbformat
 import pandas as pd
@@ -21,6 +18,7 @@ from tests.course.made_up_class import (
     hand_in_class,
     numbers_of,
 )
+from tests.course.teacher import Course, answer, essay, nbgrader, tested
 
 pytestmark = pytest.mark.xdist_group("homework")
 CLASS_SIZE = int(os.environ.get("CLASS_SIZE", len(CODE)))
@@ -30,28 +28,6 @@ UNMARKABLE = {  # a file's content, and the reason that is given
     "zipped": (b"PK\x03\x04\xff\xfe", "is not a notebook"),
     "other-json": (b'{"cells": [1]}', "is not a notebook"),
 }
-
-
-def nbgrader(course, *commands):
-    """Run these commands and return their log. One process runs them all, as it is slow to start."""
-    program = """if True:
-        import contextlib, sys
-        from jupyter_core.application import NoStart
-        from nbgrader.apps import NbGraderApp
-        for command in sys.argv[1:]:
-            app = NbGraderApp()
-            app.initialize(command.split())
-            with contextlib.suppress(SystemExit, NoStart):
-                app.start()
-            app.reset()
-    """
-    # nbgrader calls alembic by name, so the environment must be as if activated.
-    activated = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
-    done = subprocess.run(
-        [sys.executable, "-c", program, *commands], cwd=course, env=activated, capture_output=True, text=True
-    )
-    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
-    return done.stderr
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +65,7 @@ def term(course):
     hurry = " --Execute.timeout=4" if len(CODE) >= CLASS_SIZE else ""
     commands = ["autograde kapoor", f"autograde melville{hurry}", "export --to grades.csv"]
     commands += [f"generate_feedback melville --student {who}" for who in ("=Doe*", "undecided")]
-    log = nbgrader(course, *commands)
+    log = nbgrader(course, *commands, fails=True)
     return known, pd.read_csv(course / "grades.csv").set_index(["assignment", "student_id"]), log
 
 
@@ -156,31 +132,20 @@ ESSAY = "Because $a<b$,\n\nand <script>alert(1)</script> is only text."
 
 
 def test_a_class_list_from_excel_and_an_essay_reach_the_spreadsheet(tmp_path):
-    api = pytest.importorskip("nbgrader.api")
-    course = shutil.copytree(COURSE, tmp_path / "course")
-    source = nbformat.read(path := course / "source/melville/melville.ipynb", 4)
-    role = {"grade": True, "solution": True, "locked": False, "points": 5, "schema_version": 3}
-    source.cells.append(nbformat.v4.new_markdown_cell("A model answer."))
-    source.cells[-1].metadata["nbgrader"] = role | {"grade_id": "why"}
-    nbformat.write(source, path)
+    own = Course(tmp_path)
+    own.write(answer("two = 2"), tested("assert two == 2", "check", 20), *essay("why", 5))
+    course = own.folder
     (course / "early.csv").write_bytes(
         "ID;First Name;Surname\r\nAB1;Zoé;Müller\r\n007;François;Na\r\n".encode("cp1252")
     )
     (course / "late.csv").write_text("id,first_name,last_name\nCD2,Łucja,=Nowak\n", "utf-8-sig")
-    nbgrader(course, "generate_assignment melville", "db student import early.csv")
-    HandIn(course, "melville", "stranger").save().write_bytes(b"")
-    for student in ("ab1", "cd2"):
-        hand_in = HandIn(course, "melville", student)
-        if student == "cd2":  # who writes nothing but the essay
-            hand_in.notebook = nbformat.read(course / "release/melville/melville.ipynb", 4)
-        hand_in.notebook.cells[-1].source = ESSAY
-        hand_in.notebook.cells.append(nbformat.v4.new_markdown_cell("An afterthought."))
-        hand_in.save()
-    nbgrader(course, "autograde melville", "db student import late.csv")
-    with api.Gradebook(f"sqlite:///{course / 'gradebook.db'}", "afa") as gradebook:
-        gradebook.find_grade("why", "melville", "melville", "AB1").manual_score = 4  # as the formgrader does
-        gradebook.db.commit()
-    nbgrader(course, "generate_feedback melville --student AB1", "export", "export --to grades.xlsx")
+    own.run("generate_assignment week", "db student import early.csv")
+    own.hand_in("stranger").write_bytes(b"")
+    own.hand_in("ab1", two="two = 2", why=ESSAY, after="An afterthought.")
+    own.hand_in("cd2", why=ESSAY)
+    own.run("autograde week", "db student import late.csv", fails=True)
+    own.give("AB1", "why", 4)
+    own.run("generate_feedback week --student AB1", "export", "export --to grades.xlsx")
 
     assert (course / "grades.csv").read_bytes().startswith("\ufeff".encode())
     grades = pd.read_csv(course / "grades.csv", keep_default_na=False).set_index("student_id")
@@ -193,6 +158,6 @@ def test_a_class_list_from_excel_and_an_essay_reach_the_spreadsheet(tmp_path):
     assert grades.note["AB1"] == "" and grades.note["cd2"].endswith("Still to be marked by hand: why.")
     assert grades.note["stranger"].startswith("No name on the class list has this id. Not marked")
     assert "007" in list(pd.read_excel(course / "grades.xlsx", engine="openpyxl").student_id)
-    page = (course / "feedback/AB1/melville/melville.html").read_text("utf-8")
-    assert "Question 7: why</a> (Score: 4.0 / 5.0)" in page and "An afterthought." in page
+    page = (course / "feedback/AB1/week/sheet.html").read_text("utf-8")
+    assert "Question 2: why</a> (Score: 4.0 / 5.0)" in page and "An afterthought." in page
     assert "$a&lt;b$" in page and "&lt;script&gt;alert(1)" in page and "A model answer" not in page

@@ -49,7 +49,7 @@ class Notebook(InteractiveShell):
         if name not in self.user_ns:
             raise NameError(f"the notebook does not set {name}")
         answer = self.user_ns[name]
-        if hasattr(answer, "__float__"):
+        if hasattr(answer, "__float__") and not isinstance(answer, numbers.Integral | np.bool_):
             with suppress(TypeError, ValueError):
                 return float(answer)
         return ... if callable(answer) else plain(answer)
@@ -80,6 +80,8 @@ def plain(value: Any) -> Any:
             return {plain(key): plain(item) for key, item in value.items()}
         case tuple():
             return tuple(map(plain, value))
+        case set():
+            return set(map(plain, value))
         case Iterable():
             return list(map(plain, value))
     return float(value) if hasattr(value, "__float__") else reprlib.repr(value)

@@ -1,46 +1,26 @@
 """Running one hand-in, and testing each of its answers."""
 
-import io
-import reprlib
-from contextlib import closing, redirect_stdout
+from contextlib import closing
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from nbformat.v4 import new_output
-
-from marking.homework import Cell, Homework, statements
-from marking.session import Reply, Session, Stopped
-
-
-class Outcome(Enum):
-    RIGHT = auto()
-    WRONG = auto()
-    ERROR = auto()
-    STOPPED = auto()
-
-
-class Verdict(NamedTuple):
-    outcome: Outcome
-    reason: str = ""
+from marking.examiner import Examiner, Outcome, Verdict, beside
+from marking.homework import Cell, Homework, statements, words_in
+from marking.session import Reply, Session
 
 
 @dataclass
 class Marked:
     """``replies`` has what each cell's statements gave, under the cell's position in the hand-in.
 
-    ``given`` has the outputs of the teacher's cells, with this student's numbers, under their code.
+    ``given`` has the outputs of the teacher's cells, with this student's numbers, under their ids.
     """
 
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     replies: dict[int, list[Reply]] = field(default_factory=dict)
     given: dict[str, list[Any]] = field(default_factory=dict)
     typed_id: str = ""
-
-
-class _AnswerRaised(Exception):
-    """The student's code raised an error, whose text this holds."""
 
 
 def mark(cells: list[Cell], homework: Homework, student: str, folder: Path, seconds: float | None) -> Marked:
@@ -51,18 +31,19 @@ def mark(cells: list[Cell], homework: Homework, student: str, folder: Path, seco
     raises an error, its cell and the statements that failed are run once more, because the student may have
     run the cells in another order.
     """
-    setup = [f"student_id = {student!r}", *homework.setup]
-    teachers: dict[str, Any] = {}
-    marked = Marked(given={code: _run_teachers(code, teachers) for code in setup})
+    given = [statement for _, statement in homework.setup]
+    session = Session([f"student_id = {student!r}", *given], folder, seconds)
     steps, places = _steps(cells, homework)
-    with closing(Session(setup, folder, seconds)) as session:
+    with beside(homework, folder), closing(session):
+        examiner = Examiner(student, session)
+        marked = Marked(given=examiner.set_up(homework))
 
-        def try_answer(name: str) -> None:
-            earlier = marked.verdicts.get(name, Verdict(Outcome.ERROR)).outcome
-            if earlier is not Outcome.RIGHT:
-                verdict = _test(name, homework.tests[name], teachers, session)
-                if verdict.outcome is Outcome.RIGHT or earlier is Outcome.ERROR:
-                    marked.verdicts[name] = verdict
+        def try_answer(label: str) -> None:
+            earlier = marked.verdicts.get(label, Verdict(Outcome.ERROR))
+            if earlier.outcome is not Outcome.RIGHT:
+                verdict = examiner.run(homework.tests[label])
+                if verdict.is_better_than(earlier):
+                    marked.verdicts[label] = verdict
 
         ended = []
         for count, (position, statement) in enumerate(steps, start=1):
@@ -70,47 +51,32 @@ def mark(cells: list[Cell], homework: Homework, student: str, folder: Path, seco
             marked.replies.setdefault(position, []).append(reply)
             if not reply.stopped:
                 ended.append((statement, cells[position].label, reply.error))
-            for name in (name for name, place in places.items() if place == count):
-                try_answer(name)
-        for name in homework.tests:
-            was_stopped = name in marked.verdicts and marked.verdicts[name].outcome is Outcome.STOPPED
-            if not was_stopped or any(name in statement for _, statement in steps[places[name] :]):
-                try_answer(name)
-        for name in homework.tests:
-            if marked.verdicts[name].outcome is Outcome.ERROR:
-                again = [statement for statement, label, error in ended if error or label == f"{name}-answer"]
-                for statement in ["get_ipython().uncover_builtins()", *homework.setup, *again]:
+            for label in (label for label in homework.tests if places.get(label) == count):
+                try_answer(label)
+        for label, test in homework.tests.items():
+            was_stopped = label in marked.verdicts and marked.verdicts[label].outcome is Outcome.STOPPED
+            if not was_stopped or test.asked & words_in(*(code for _, code in steps[places[label] :])):
+                try_answer(label)
+        for label, test in homework.tests.items():
+            if marked.verdicts[label].outcome is Outcome.ERROR:
+                again = [statement for statement, cell, error in ended if error or cell == test.answer_cell]
+                for statement in ["get_ipython().uncover_builtins()", *given, *again]:
                     session.run(statement)
-                try_answer(name)
+                try_answer(label)
         marked.typed_id = session.run("print(student_id)").printed.strip()
     return marked
 
 
-def _run_teachers(code: str, teachers: dict[str, Any]) -> list[Any]:
-    """Run one of the teacher's cells, and return what it displays and prints, as a notebook's outputs."""
-    outputs = []
-
-    def display(*values: Any) -> None:
-        for value in values:
-            table = {"text/html": value._repr_html_()} if hasattr(value, "_repr_html_") else {}
-            outputs.append(new_output("display_data", {"text/plain": repr(value), **table}))
-
-    teachers["display"] = display
-    with redirect_stdout(io.StringIO()) as printed:
-        exec(code, teachers)
-    teachers["display"] = print
-    return outputs + [new_output("stream", text=text) for text in [printed.getvalue()] if text]
-
-
 def _steps(cells: list[Cell], homework: Homework) -> tuple[list[tuple[int, str]], dict[str, int]]:
-    """Each statement to run, with its cell's position; and after how many of them to try each answer."""
+    """Each statement to run, with its cell's position; and after how many of them to try each test."""
     checks = {
         statement: cell.label
         for cell in homework.released
         if cell.label in homework.tests
         for statement in statements(cell.source)
+        if statement.startswith("assert")
     }
-    answer_cells = {f"{name}-answer": name for name in homework.tests}
+    answer_cells = {cell.label for cell in homework.released if cell.is_answer and cell.is_code}
     still_code = {cell.label for cell in cells if cell.is_code}
     steps: list[tuple[int, str]] = []
     places = {}
@@ -125,39 +91,7 @@ def _steps(cells: list[Cell], homework: Homework) -> tuple[list[tuple[int, str]]
                 places[checks[statement]] = len(steps)
             else:
                 steps.append((position, statement))
-        if (name := answer_cells.get(cell.label)) and name not in checked:
-            places[name] = len(steps)
+        for label, test in homework.tests.items():
+            if cell.label and cell.label in (label, test.answer_cell) and label not in checked:
+                places[label] = len(steps)
     return steps, places
-
-
-def _test(name: str, test: str, teachers: dict[str, Any], session: Session) -> Verdict:
-    """Run a test cell here, among the teacher's variables, with the student's answer under ``name``."""
-    shown = ""
-
-    def fetch(method: str, *arguments: Any) -> Any:
-        reply = session.ask(method, name, *arguments)
-        if reply.error:
-            raise _AnswerRaised(reply.error)
-        return reply.result
-
-    def function(*args: Any, **kwargs: Any) -> Any:
-        nonlocal shown
-        shown = f"The last call was {name}({', '.join(map(reprlib.repr, args))})"
-        result = fetch("call", args, kwargs)
-        shown += f", which returned {reprlib.repr(result)}"
-        return result
-
-    try:
-        answer = fetch("look_up")
-        shown = f"Your answer is {reprlib.repr(answer)}"
-        exec(test, teachers | {name: function if answer is ... else answer})
-        return Verdict(Outcome.RIGHT)
-    except AssertionError as error:
-        outcome, reason = Outcome.WRONG, f"Wrong: {error}".removesuffix(": ")
-    except Stopped as error:
-        outcome, reason = Outcome.STOPPED, str(error)
-    except _AnswerRaised as error:
-        outcome, reason = Outcome.ERROR, str(error).removesuffix(": ")
-    except Exception as error:
-        outcome, reason = Outcome.ERROR, f"The test cannot use this answer: {error!r}"
-    return Verdict(outcome, f"{reason}. {shown}." if shown else f"{reason}.")
