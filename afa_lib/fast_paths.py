@@ -35,7 +35,7 @@ class FastPath:
 
     def is_valid(self) -> bool:
         """Whether it may run. If not, a warning says so, once for each edit."""
-        running = [_running(name) for name in self.digests]
+        running = list(map(_running, self.digests))
         if any(map(is_not, running, self._judged)):
             self._judged = running
             self._edited = [name for name, digest in self.digests.items() if digest_of(name) != digest]

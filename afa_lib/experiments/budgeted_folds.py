@@ -50,7 +50,8 @@ def run_repeat(
         else:
             learner.policy, learner.random_state = policy, fold.seed
             fitted = learner.fit_each(train, labels, budgets)
-        truth, found = pd.Index(fitted[0].classes_).get_indexer(y.iloc[fold.test]), []
+        classes, found = fitted[0].posterior_.class_index, []
+        truth = np.array([classes.get(label, -1) for label in y.array[fold.test].tolist()])
         for budget, plan in zip(budgets, (one.classifier_.plan_ for one in fitted), strict=True):
             cases = np.array([codes(*own)[fold.test] for own in enumerate(plan.posterior.domains.values())]).T
             found.append((budget, "error", _test_error(plan, cases, truth)))

@@ -146,7 +146,7 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
         ledger = self.ledger_
         while budget - ledger.spent > sight and (probe := ledger.choose(self._policy)):
             i, y = ledger.posterior.positions(probe)
-            row = shelf.queues[i][y][int(ledger.rows[i, y]) - 1]
+            row = shelf.queues[i][y][int(ledger.rows.item(i, y)) - 1]
             self._buy(probe, shelf.values[row, i], shelf.names[row])
 
     def _fork(self, budget: float) -> Self:

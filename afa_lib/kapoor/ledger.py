@@ -126,8 +126,8 @@ class Ledger:
     def skip(self, probe: tuple[Any, Any]) -> None:
         """Use up one row of this pair, at no charge."""
         pair = self.posterior.feature_index[probe[0]], self.posterior.class_index[probe[1]]
-        self.rows[pair] -= 1
-        if self.rows[pair] <= 0 or not fits(self.spent + self._dearest, self.budget):
+        self.rows[pair] = left = self.rows.item(pair) - 1
+        if left <= 0 or not fits(self.spent + self._dearest, self.budget):
             self._list_offers()
 
     def fork(self, budget: float) -> "Ledger":

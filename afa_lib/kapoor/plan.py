@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from afa_lib.datasets.prices import ROUNDING, checked_budget, feature_prices, fits, shared_fees
+from afa_lib.datasets.prices import ROUNDING, checked_budget, feature_prices, shared_fees
 from afa_lib.jit import sooner
-from afa_lib.kapoor.kernels.search import best_test
+from afa_lib.kapoor.kernels.search import TIE, best_test
 from afa_lib.kapoor.limits import SEARCH_LIMIT, TREE_LIMIT, TooLargeError, refuse_above, search_size
 from afa_lib.kapoor.losses import checked_loss_matrix
 from afa_lib.kapoor.posterior import Posterior
@@ -28,7 +28,7 @@ class Node:
     """A case part of the way through its tests."""
 
     belief: np.ndarray  # P(class | results so far)
-    untested: tuple[int, ...]
+    untested: list[int]
     shared: np.ndarray  # the part of each price that its group shares and that is still unpaid
     prices: np.ndarray  # what each test would cost now
     spent: float = 0.0
@@ -76,7 +76,7 @@ class Plan:
         self.root = self._new_root()
 
     def _new_root(self) -> Node:
-        untested = tuple(np.flatnonzero(self.informative).tolist())
+        untested = np.flatnonzero(self.informative).tolist()
         return Node(self.posterior.class_prior.copy(), untested, self.shared, self.prices)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -86,8 +86,8 @@ class Plan:
     def test_at(self, node: Node) -> int:
         """The position of the feature to test next, or ANSWER."""
         if node.test is None:
-            prices = node.prices.tolist()
-            affordable = [f for f in node.untested if fits(node.spent + prices[f], self.budget)]
+            prices, most = node.prices.tolist(), self.budget * (1 + ROUNDING)
+            affordable = [f for f in node.untested if node.spent + prices[f] <= most]
             # A free test never hurts (the paper's footnote 1), and taking it first keeps the search small.
             node.test = next((f for f in affordable if prices[f] == 0), ANSWER)
             if node.test == ANSWER and affordable:
@@ -102,7 +102,7 @@ class Plan:
                     node.shared[among],
                     node.belief,
                     self.penalties.copy(),
-                    self.budget * (1 + ROUNDING) - node.spent,
+                    most - node.spent,
                     int(self.lookahead or len(among)),
                 )
                 node.test = affordable[best] if best >= 0 else ANSWER
@@ -111,7 +111,7 @@ class Plan:
     def after(self, node: Node, feature: int, code: int) -> Node:
         """The node once ``feature`` has given ``code``, which may be UNKNOWN or UNSEEN."""
         if (feature, code) not in node.children:
-            untested = tuple(f for f in node.untested if f != feature)
+            untested = [f for f in node.untested if f != feature]
             child = Node(node.belief, untested, node.shared, node.prices, node.spent)
             if code >= 0:
                 joint = node.belief * self.tables[:, self.posterior.starts[feature] + code]
@@ -127,7 +127,7 @@ class Plan:
     def answer(self, node: Node) -> int:
         """The class of least expected loss; the first of equals."""
         risks = (self.penalties @ node.belief).tolist()
-        least = min(risks) * (1 + 1e-11)
+        least = min(risks) * (1 + TIE)
         return next(label for label, risk in enumerate(risks) if risk <= least)
 
     def branches(self, node: Node) -> list[tuple[float, Node]]:

@@ -21,9 +21,9 @@ _HORIZONS = FastPath(
         "kapoor.robins:BiasedRobin.last_change": "94b8af30",
         "kapoor.sfl:SFL.__call__": "e6d6155e",
         "kapoor.sfl:SFL.scores": "e0a12139",
-        "kapoor.sfl:SFL.ranking": "ffd392e1",
+        "kapoor.sfl:SFL.ranking": "565d814c",
         "kapoor.sfl:RSFL.__call__": "fa1b0cf3",
-        "kapoor.sfl:RSFL.probabilities": "92fca541",
+        "kapoor.sfl:RSFL.probabilities": "a192977b",
     },
     "Each learning budget now gets a run of its own. To make it quick, use fewer budgets.",
 )

@@ -63,7 +63,7 @@ class SFL:
         """The positions of the probes, best first."""
         # Scores that are equal on paper can differ in their last bits.
         scale = max(state.loss_matrix.flat) if self.loss is None else np.abs(scores).max()
-        rounded = np.rint(scores * (1e11 / (scale or 1)))
+        rounded = np.rint(scores * (1e11 / float(scale or 1)))
         if self.ties == "first":
             return rounded.argsort(kind="stable")
         if self.ties == "last":
@@ -114,11 +114,11 @@ class RSFL(SFL):
         """Eq. 7 for each of ``state.probes``: 0 outside the best ``k``."""
         k = self.k or len(state.posterior.classes) * max(1, affordable_tests(state))
         scores = self.scores(state)
-        best, losses = self.ranking(state, scores)[:k].tolist(), scores.tolist()
-        least, weights = min(losses[probe] for probe in best), [0.0] * len(losses)
-        for probe in best:
-            weights[probe] = math.exp((least - losses[probe]) / self.tau)
-        return np.array(weights) / sum(weights)
+        best = self.ranking(state, scores)[:k]
+        losses, weights = scores[best].tolist(), np.zeros(len(scores))
+        least = min(losses)
+        weights[best] = top = [math.exp((least - loss) / self.tau) for loss in losses]
+        return weights / sum(top)
 
     def __call__(self, state: ProbeState) -> Probe:
         return state.probes[drawn(self.probabilities(state).tolist(), state.rng)]

@@ -66,7 +66,9 @@ class Bought:
 
     def read(self, value: Any, probe: Probe, posterior: Posterior) -> tuple[Any, Posterior | None]:
         """The value in its feature's type and, if it moves the domain, the posterior that has counted it."""
-        value = value.item() if isinstance(value, np.number | np.bool_) and not time_kind(value) else value
+        value = value.item() if isinstance(value, (np.number, np.bool_)) and not time_kind(value) else value
+        if probe.feature not in self.kinds:  # its domain is declared
+            return value, None
         feature, domain = probe.feature, posterior.domains[probe.feature]
         if self._is_untyped(feature) and not isinstance(value, int | float):
             if (habits := domain.habits.begun_by(value)) is None:
@@ -74,9 +76,9 @@ class Bought:
             else:
                 domain, counts = domain.read_by(habits), posterior.parameters(posterior.position(feature))
                 posterior = posterior.with_domain(feature, domain, counts)
-        if (kind := self.kinds.get(feature)) == "numeric":
+        if self.kinds[feature] == "numeric":
             value = value if isinstance(value, int | float) else as_number(value, feature, domain.habits)
             moves = cuts_are_due(len(self.of(feature)) + 1)
         else:
-            moves = kind == "nominal" and (domain.cuts is not None or value not in domain.values)
+            moves = domain.cuts is not None or value not in domain.values
         return value, self.recounted(posterior, feature, [Purchase(*probe, value, 0.0)]) if moves else None
