@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 .PHONY: reproduce book course test lint lab kernels published constraints
 
 # Every table and figure, and then `afa verify` of them. Further options of `afa reproduce` go in ARGS.
-# One baseline of the published results needs the extra `streed`.
+# One baseline of the published results needs the extra `streed`, which is empty where it has no wheels.
 reproduce: $(INSTALLED)$(if $(filter paper,$(PROFILE)),-streed)
 	$(BIN)/afa reproduce --verify --profile $(PROFILE) $(ARGS)
 

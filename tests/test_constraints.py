@@ -1,4 +1,5 @@
 import runpy
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,16 @@ def test_every_system_gets_one_pin_for_each_package(python, system):
     facts |= {"python_full_version": python, "python_version": python.rpartition(".")[0]}
     names = [pin.name for pin in PINS if not pin.marker or pin.marker.evaluate(facts)]
     assert sorted(names) == sorted({pin.name for pin in PINS})
+
+
+@pytest.mark.parametrize(
+    ("machine", "python", "has_wheels"),
+    [("x86_64", "3.11", True), ("AMD64", "3.12", True), ("x86_64", "3.13", False), ("arm64", "3.11", False)],
+)
+def test_the_optimal_tree_is_installed_only_where_it_has_wheels(machine, python, has_wheels):
+    extras = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    [streed] = map(Requirement, extras["streed"])
+    assert streed.marker.evaluate({"platform_machine": machine, "python_version": python}) == has_wheels
 
 
 def test_pinning_again_keeps_the_markers_and_the_other_systems_pins():

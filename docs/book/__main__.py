@@ -43,7 +43,7 @@ def build(
         printing.write_pdf(out, staging.contents(), browser)
         print("The PDF is ready.")
     elif pdf:
-        print("There is no PDF, because neither Chromium nor Chrome is on the path.")
+        print("There is no PDF, because neither Chromium nor Chrome was found.")
 
 
 def _build_site(work: Path, home: Repository | None, *, with_pdf: bool) -> Path:

@@ -2,6 +2,7 @@
 
 import html
 import io
+import os
 import posixpath
 import shutil
 from collections import defaultdict
@@ -9,17 +10,29 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
-import pikepdf
 from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 
 _ON_SCREEN_ONLY = "details.hide, .headerlink, .downloads, .toctree-wrapper, script, style"
-_HEADINGS = "h1, h2, h3, h4"
 _FOOTER = '<div style="font-size:9px;width:100%;text-align:center"><span class="pageNumber"></span></div>'
+_BROWSERS = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "${HOME}/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "${PROGRAMFILES}/Google/Chrome/Application/chrome.exe",
+    "${PROGRAMFILES(X86)}/Google/Chrome/Application/chrome.exe",
+    "${LOCALAPPDATA}/Google/Chrome/Application/chrome.exe",
+]
 
 
 def chromium() -> str | None:
-    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    """Chromium or Chrome, on the path or where macOS and Windows install it."""
+    found = (shutil.which(os.path.expandvars(place)) for place in _BROWSERS)
+    return next(filter(None, found), None)
 
 
 def write_pdf(site: Path, files: Mapping[str, list[str]], browser: str) -> None:
@@ -40,46 +53,30 @@ def write_pdf(site: Path, files: Mapping[str, list[str]], browser: str) -> None:
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=browser).new_page()
 
-        def printed(body: str) -> pikepdf.Pdf:
+        def printed(numbers: Mapping[str, int], *, tagged: bool) -> bytes:
             joined = site / "print.html"
-            joined.write_text(head + body, "utf-8")
+            joined.write_text(head + cover + _contents(parts, titles, numbers) + "".join(chapters), "utf-8")
             tab.goto(joined.resolve().as_uri(), timeout=0)
             joined.unlink()
-            content = tab.pdf(
+            return tab.pdf(
                 prefer_css_page_size=True,
                 print_background=True,
-                outline=True,
-                tagged=True,
+                outline=tagged,
+                tagged=tagged,
                 display_header_footer=True,
                 header_template="<span></span>",
                 footer_template=_FOOTER,
             )
-            return pikepdf.open(io.BytesIO(content))
 
-        # Chromium can't refer to a page's number. So the front is printed again once the numbers are known.
-        book = printed(cover + _contents(parts, titles, defaultdict(int)) + "".join(chapters))
-        front = printed(cover + _contents(parts, titles, page_numbers(book)))
-    for blank, numbered in zip(book.pages, front.pages, strict=False):
-        for key in ("/Contents", "/Resources"):
-            blank[key] = book.copy_foreign(front.make_indirect(numbered[key]))
-    _respace(book, [heading.text for article in articles.values() for heading in article.select(_HEADINGS)])
-    book.save(site / "book.pdf", object_stream_mode=pikepdf.ObjectStreamMode.generate)
+        # Chromium can't refer to a page's number, so a draft is printed to find the numbers.
+        draft = PdfReader(io.BytesIO(printed(defaultdict(int), tagged=False)))
+        (site / "book.pdf").write_bytes(printed(page_numbers(draft), tagged=True))
 
 
-def _respace(book: pikepdf.Pdf, headings: list[str]) -> None:
-    """Give the bookmarks their headings' own text. Chromium drops the space at which a heading wraps."""
-    spaced = {"".join(heading.split()): " ".join(heading.split()) for heading in headings}
-    with book.open_outline() as outline:
-        bookmarks = list(outline.root)
-        for bookmark in bookmarks:
-            bookmarks += bookmark.children
-            bookmark.title = spaced.get("".join(bookmark.title.split()), bookmark.title)
-
-
-def page_numbers(pdf: pikepdf.Pdf) -> dict[str, int]:
+def page_numbers(pdf: PdfReader) -> dict[str, int]:
     """The page on which each link's target is, by its id."""
-    numbers = {page.obj.objgen: number for number, page in enumerate(pdf.pages, start=1)}
-    return {unquote(name[1:]): numbers[place[0].objgen] for name, place in pdf.Root.Dests.items()}
+    places = pdf.named_destinations.items()
+    return {unquote(name[1:]): (pdf.get_destination_page_number(place) or 0) + 1 for name, place in places}
 
 
 def _contents(parts: Mapping[str, list[str]], titles: Mapping[str, str], numbers: Mapping[str, int]) -> str:

@@ -14,8 +14,8 @@ import pytest
 
 pytest.importorskip("myst_nb")
 
-import pikepdf
 from playwright.sync_api import expect, sync_playwright
+from pypdf import PdfReader
 
 from afa_lib import BoundedActiveClassifier, C45Classifier, expected_utilities, load_dataset
 from afa_lib.companion import buying_game, clinic
@@ -204,33 +204,28 @@ def test_on_a_phone_the_drawer_closes_and_a_tree_scrolls_and_says_so(page, site)
 
 
 def test_the_pdfs_bookmarks_are_the_headings_word_for_word(site):
-    with pikepdf.open(site / "book.pdf") as pdf, pdf.open_outline() as outline:
-        bookmarks = list(outline.root)
-        for bookmark in bookmarks:
-            bookmarks += bookmark.children
-    titles = {bookmark.title for bookmark in bookmarks}
+    bookmarks, titles = list(PdfReader(site / "book.pdf").outline), set()
+    for bookmark in bookmarks:
+        if isinstance(bookmark, list):
+            bookmarks += bookmark
+        else:
+            titles.add(bookmark.title)
     assert {entry.title.replace("'", "’") for entry in bundled_notebooks()} <= titles
     assert {title.split(".")[0] for title in titles} >= set(stored.result("claims").id)
 
 
 def test_the_pdfs_contents_give_each_chapter_its_page(site):
-    pdf = pikepdf.open(site / "book.pdf")
+    pdf = PdfReader(site / "book.pdf")
     numbers, parts = page_numbers(pdf), staging.contents()
     starts = [numbers[re.sub(r"\w+$", "html", file)] for part in parts.values() for file in part]
     assert starts == sorted(set(starts)) and len(pdf.pages) > 100
-    contents = "".join(map(letters_on, pdf.pages[: starts[0] - 1])).rpartition("Contents")[2]
+    contents = "".join(sheet.extract_text() for sheet in pdf.pages[: starts[0] - 1]).rpartition("Contents")[2]
     in_order = iter(starts)
     expected = ".*".join(
         ".*".join([re.escape(title.upper().replace(" ", "")), *(str(next(in_order)) for _ in files)])
         for title, files in parts.items()
     )
-    assert re.match(expected.replace(".*", ".*?"), contents.replace(" ", ""))
-
-
-def letters_on(sheet):
-    """The ASCII text of a printed page. The usual TrueType fonts hold ASCII in order, from glyph 3."""
-    shown = [parts[0] for parts, operator in pikepdf.parse_content_stream(sheet, "Tj")]
-    return "".join(chr(ord(glyph) + 29) for text in shown for glyph in bytes(text).decode("utf-16-be"))
+    assert re.match(expected.replace(".*", ".*?"), "".join(contents.split()))
 
 
 def test_solutions_and_set_up_start_folded(page, site):
