@@ -116,10 +116,9 @@ def parse_number(value: Any) -> Number | None:
         return _parse_text(value)
     if kind := time_kind(value):
         return Number(dict.fromkeys(("dmy", "mdy"), days_of(value)), kind=kind)
-    is_number = isinstance(value, float | Real | Decimal | np.bool_)
-    return (
-        Number(dict.fromkeys(".,", float(value)), "%" * isinstance(value, Percentage)) if is_number else None
-    )
+    if not isinstance(value, float | Real | Decimal | np.bool_):
+        return None
+    return Number(dict.fromkeys(".,", float(value)), "%" if isinstance(value, Percentage) else "")
 
 
 @lru_cache(maxsize=2**16)
@@ -147,12 +146,8 @@ def _parse_text(text: str) -> Number | None:
         step = LIMIT_STEP if match["limit"] == ">" else -LIMIT_STEP
         readings = {mark: float(f"{n + step * (abs(n) or 1):.12g}") for mark, n in readings.items()}
     currency = match["currency"] or match["currency_after"]
-    unit = match["unit"] or currency
-    return (
-        Number(readings, unit_key(unit) if unit else "", bool(currency), bool(match["limit"]))
-        if readings
-        else None
-    )
+    unit = unit_key(match["unit"] or currency or "")
+    return Number(readings, unit, bool(currency), bool(match["limit"])) if readings else None
 
 
 def conventions_of(numbers: Iterable[Number]) -> set[str]:

@@ -59,8 +59,6 @@ class Dataset:
 
     def __repr__(self) -> str:
         rows, features = self.X.shape
-        unknown = int(self.X.isna().to_numpy().sum())
-        return (
-            f"Dataset({self.name!r}: {rows} rows, {features} features, "
-            f"{self.y.nunique()} classes, {unknown} unknown cells)"
-        )
+        classes, blanks = self.y.nunique(), self.X.isna().to_numpy().sum()
+        sizes = f"{rows} rows, {features} features, {classes} classes, {blanks} unknown cells"
+        return f"Dataset({self.name!r}: {sizes})"

@@ -163,10 +163,20 @@ def numbers_of(column: pd.Series, habits: Habits = PLAIN) -> np.ndarray:
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
         if np.isinf(numbers).any():
             raise ValueError(f"column {column.name!r} contains infinity")
-        if not (habits.span and habits.strays(numbers)):
+        if not (habits.span and habits.has_codes_in(numbers)):
             return numbers
     positions, distinct = pd.factorize(column)
     return np.array([*(habits.number(value, column.name) for value in distinct), np.nan])[positions]
+
+
+def positions_in(domain: tuple[Any, ...], column: pd.Series, habits: Habits) -> tuple[np.ndarray, list[Any]]:
+    """Each cell's position in ``domain``, or NaN; and the values, blanks aside, that it lacks."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and tuple(column.cat.categories) == domain:
+        return np.where(column.array.codes < 0, np.nan, column.array.codes), []
+    cells, distinct = pd.factorize(column)
+    found = list(map(Spellings(domain).position, distinct))
+    lacking = [value for value, at in zip(distinct.tolist(), found, strict=True) if at is None]
+    return np.array([*found, None], dtype=float)[cells], [v for v in lacking if not habits.says_nothing(v)]
 
 
 @dataclass(frozen=True)
@@ -194,26 +204,14 @@ class Schema:
     def encode(self, X: pd.DataFrame) -> np.ndarray:
         """Floats: a nominal value's position, or the number itself. Unknown and unseen values are NaN."""
         codes, unseen = np.full(X.shape, np.nan), dict[Hashable, list[Any]]()
-        for j, (name, domain, (_, column)) in enumerate(
-            zip(self.columns, self.domains, X.items(), strict=True)
-        ):
-            habits = self.habits.get(name, PLAIN)
+        for j, (name, (_, column)) in enumerate(zip(self.columns, X.items(), strict=True)):
+            domain, habits = self.domains[j], self.habits.get(name, PLAIN)
             if name in self.blank:  # it taught nothing, not even its type
                 continue
             if domain is None:
                 codes[:, j] = numbers_of(column, habits)
-                continue
-            if isinstance(column.dtype, pd.CategoricalDtype) and tuple(column.cat.categories) == domain:
-                codes[:, j] = np.where(column.array.codes < 0, np.nan, column.array.codes)
-                continue
-            positions, distinct = pd.factorize(column)
-            found = list(map(Spellings(domain).position, distinct))
-            codes[:, j] = np.array([*found, None], dtype=float)[positions]
-            unseen[name] = [
-                v
-                for v, at in zip(distinct.tolist(), found, strict=True)
-                if at is None and not habits.says_nothing(v)
-            ]
+            else:
+                codes[:, j], unseen[name] = positions_in(domain, column, habits)
         warn_of_unseen(unseen)
         return codes
 

@@ -77,10 +77,10 @@ class Habits:
         ends = usual if np.isin(numbers, usual).sum() >= 10 else [*usual, -10.0, 100.0]
         return replace(self, span=(min(ends), max(ends))) if usual and not self.kind else self
 
-    def strays(self, numbers: np.ndarray) -> list[float]:
-        """Those of the ``numbers`` that are taken for codes."""
+    def has_codes_in(self, numbers: np.ndarray) -> bool:
+        """Whether any of the ``numbers`` is taken for a code."""
         outside = numbers[(numbers < self.span[0]) | (numbers > self.span[1])] if self.span else numbers[:0]
-        return [number for number in np.unique(outside).tolist() if self._is_code(number)]
+        return any(map(self._is_code, np.unique(outside).tolist()))
 
     def says_nothing(self, value: Any) -> bool:
         """Whether ``value`` is a blank, however it is written."""
@@ -99,9 +99,7 @@ class Habits:
         if self.may_be_blank(value):
             return math.nan
         parsed = parse_number(value)
-        kinds = (
-            (self.kind,) if isinstance(value, str) else (self.kind, "")
-        )  # A frame holds a date as its days.
+        kinds = [self.kind] if isinstance(value, str) else [self.kind, ""]  # A frame holds a date as days.
         if parsed is None or parsed.kind not in kinds or math.isinf(parsed.least):
             raise ValueError(f"{feature!r} needs a {self.kind or 'finite number'}, not {value!r}")
         is_flag = parsed.unit in FLAGS and self.unit not in _BESIDE_HOURS_OR_LITRES
@@ -111,9 +109,7 @@ class Habits:
         is_scaled = self.unit in MULTIPLIERS or parsed.unit in MULTIPLIERS
         if is_scaled and parsed.unit != self.unit and isinstance(value, str) and parsed.least:
             scale = f"in {self.unit}" if self.unit else "plain numbers"
-            raise ValueError(
-                f"{feature!r} is {scale}, but {value!r} is not; write all its values on one scale"
-            )
+            raise ValueError(f"{feature!r} is {scale}, but {value!r} is not; write them all on one scale")
         number, other = parsed.least, max(parsed.readings.values())
         if number != other:
             convention = self.convention or ("" if "," in value else ".")
@@ -125,10 +121,8 @@ class Habits:
             number = parsed.readings[convention]
         if self.span and self._is_code(number):
             code = value if isinstance(value, str) else text_of(number)
-            raise ValueError(
-                f"{code} lies far from the other values of {feature!r}. If it means unknown, set `missing` "
-                f"to '{feature}={code}'; if not, train with the column in `numeric`"
-            )
+            doubt = f"{code} lies far from the other values of {feature!r}. If it means unknown, set"
+            raise ValueError(f"{doubt} `missing` to '{feature}={code}'; if not, train with it in `numeric`")
         return number
 
     def _is_code(self, number: float) -> bool:
@@ -205,6 +199,4 @@ def habits_of(X: pd.DataFrame, *, spans: bool = True) -> list[Habits]:
 def warn_of_unseen(unseen: Mapping[Any, Iterable[Any]]) -> None:
     """One warning for all of ``{feature: values}``."""
     if named := [f"{listed(values)} in {feature!r}" for feature, values in unseen.items() if values]:
-        note(
-            f"Training never saw these values, so they say nothing about the class: {'; '.join(named[:20])}."
-        )
+        note(f"Training never saw these values, so they say nothing of the class: {'; '.join(named[:20])}.")

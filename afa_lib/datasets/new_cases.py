@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from afa_lib.datasets.cells import listed
-from afa_lib.datasets.encoding import Schema
-from afa_lib.datasets.habits import PLAIN, Spellings
+from afa_lib.datasets.encoding import Schema, positions_in
+from afa_lib.datasets.habits import PLAIN
 
 CHANCE = 0.05
 
@@ -19,22 +19,16 @@ def unseen_cells(X: pd.DataFrame, schema: Schema, trained_on: np.ndarray) -> np.
     chance.
     """
     unseen = np.zeros(X.shape, dtype=bool)
-    for j, (name, domain, dtype) in enumerate(zip(schema.columns, schema.domains, X.dtypes, strict=True)):
-        as_trained = isinstance(dtype, pd.CategoricalDtype) and tuple(dtype.categories) == domain
-        if domain is None or as_trained or name in schema.blank:
+    for j, (name, domain) in enumerate(zip(schema.columns, schema.domains, strict=True)):
+        if domain is None or name in schema.blank:
             continue
-        positions, distinct = pd.factorize(X.iloc[:, j])
-        values, spellings, habits = distinct.tolist(), Spellings(domain), schema.habits.get(name, PLAIN)
-        is_known = np.array([*(spellings.position(value) is not None for value in values), False])
-        is_new = np.array([*(not habits.says_nothing(value) for value in values), False]) & ~is_known
-        unseen[:, j] = is_new[positions]
-        new, known = unseen[:, j].sum(), is_known[positions].sum()
+        positions, strange = positions_in(domain, X.iloc[:, j], schema.habits.get(name, PLAIN))
+        unseen[:, j] = X.iloc[:, j].isin(strange) if strange else False
+        new, known = unseen[:, j].sum(), np.isfinite(positions).sum()
         novelty = len(domain) / max(trained_on[j], len(domain), 1)  # how often training met a new category
-        if is_new.sum() > 1 and new > known and bdtrc(new - 1, new + known, novelty) < CHANCE:
-            raise ValueError(
-                f"column {name!r} holds {listed(values[k] for k in np.flatnonzero(is_new))}, but the model "
-                f"knows only {listed(domain)}; write the values as in the training table, or blank them"
-            )
+        if len(strange) > 1 and new > known and bdtrc(new - 1, new + known, novelty) < CHANCE:
+            doubt = f"column {name!r} holds {listed(strange)}, but the model knows only {listed(domain)}"
+            raise ValueError(f"{doubt}; write the values as in the training table, or blank them")
     return unseen
 
 

@@ -50,10 +50,8 @@ class AsNumbers(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        columns = []
-        for j, (column, size) in enumerate(
-            zip(self.schema_.encode(as_frame(X)).T, self.schema_.sizes, strict=True)
-        ):
+        codes, columns = self.schema_.encode(as_frame(X)), []
+        for j, (column, size) in enumerate(zip(codes.T, self.schema_.sizes, strict=True)):
             if self.ordinal:
                 columns.append(np.nan_to_num(1 + (column if size else binned(column, self.cuts_[j]))))
             elif size:

@@ -37,16 +37,13 @@ def feature_prices(costs: Any, columns: Sequence[Hashable] | pd.Index) -> np.nda
     if costs is None:
         return np.ones(len(columns))
     if isinstance(costs, Mapping | pd.Series):
-        unpriced = [column for column in columns if column not in costs]
-        if unpriced:
+        if unpriced := [column for column in columns if column not in costs]:
             raise ValueError(f"costs has no price for {unpriced}; it names {list(costs.keys())}")
         costs = [costs[column] for column in columns]
     elif np.ndim(costs) == 0:
         costs = [costs] * len(columns)
     if np.shape(costs) != (len(columns),):
-        raise ValueError(
-            f"costs must hold one price for each of {len(columns)} features, not {np.shape(costs)}"
-        )
+        raise ValueError(f"costs needs a price for each of {len(columns)} features, not {np.shape(costs)}")
     for column, price in zip(columns, costs, strict=True):
         if not isinstance(price, Real) or not math.isfinite(price) or price < 0:
             raise ValueError(f"the cost of {column!r} must be a finite number of at least 0, not {price}")

@@ -64,14 +64,10 @@ def _row(tokens: list[str], kinds: list[list[str]]) -> list[str]:
         tokens = tokens[:-3]
     if tokens[0] != "{":
         if len(tokens) != len(kinds):
-            raise ValueError(
-                f"there are {len(tokens)} values for {len(kinds)} attributes; quote any with a space"
-            )
+            raise ValueError(f"{len(tokens)} values are given for {len(kinds)} attributes; quote any spaces")
         return tokens
-    row = [
-        "0" if kind[0] in _NUMERIC else repr(kind[1]) if kind[0] == "{" and kind[1:] else "?"
-        for kind in kinds
-    ]
+    defaults = [repr(kind[1]) if kind[0] == "{" and kind[1:] else "?" for kind in kinds]
+    row = ["0" if kind[0] in _NUMERIC else default for kind, default in zip(kinds, defaults, strict=True)]
     places = tokens[1:-1:2]
     if tokens[-1] != "}" or len(tokens) % 2 or not all(p.isdecimal() and int(p) < len(row) for p in places):
         raise ValueError("a sparse row must be {position value, ...}")

@@ -13,6 +13,7 @@ from afa_lib.datasets.cells import Cell, Number, listed, note, spelling_key, tex
 from afa_lib.datasets.habits import FLAGS, Habits, Spellings
 from afa_lib.datasets.times import DATE, DURATION
 from afa_lib.own_data.grid import UNCALCULATED, UNSETTLED
+from afa_lib.own_data.grids import errors_naming
 
 
 class Conventions(NamedTuple):
@@ -45,10 +46,8 @@ class Column:
         """How often each value occurs, in order of appearance."""
         counts = Counter(self.cells)
         if UNCALCULATED in counts:
-            raise ValueError(
-                f"{self.where(UNCALCULATED)} holds a formula with no stored result; "
-                "open the workbook in a spreadsheet program and save it"
-            )
+            doubt = f"{self.where(UNCALCULATED)} holds a formula with no stored result"
+            raise ValueError(f"{doubt}; open the workbook in a spreadsheet program and save it")
         for error in sorted(cells.SPREADSHEET_ERRORS.intersection(counts)):
             note(f"The spreadsheet error {error} was read as a blank, first at {self.where(error)}.")
         is_blank, declared = self.habits.says_nothing, set(self.declared or ()) & cells.BLANKS
@@ -61,9 +60,8 @@ class Column:
     @cached_property
     def words(self) -> list[Cell]:
         """The values that are no numbers like the others. One 3a among 1, 2, 3 has no unit: it is a word."""
-        forms = {
-            c: n.kind or ("" if n.is_money or n.unit in FLAGS else n.unit) for c, n in self.parsed.items()
-        }
+        units = {cell: "" if n.is_money or n.unit in FLAGS else n.unit for cell, n in self.parsed.items()}
+        forms = {cell: n.kind or units[cell] for cell, n in self.parsed.items()}
         counts = Counter(forms.values())
         usual = {form for form in counts if counts[form] > len(forms) / 2}
         usual |= set() if usual & {DATE, DURATION} else {""}
@@ -86,10 +84,8 @@ class Column:
 
     def shown(self, by: Conventions) -> Habits:
         """How its numbers are written. The option decides, else the column, else the file's other numbers."""
-        try:
+        with errors_naming(f"column {self.name!r}"):
             own = replace(self.habits, convention=None).shown_by(self.parsed.values())
-        except ValueError as error:
-            raise ValueError(f"column {self.name!r}: {error}") from None
         of_file = min(by.marks) if len(by.marks) == 1 and not own.kind else None
         return replace(own, convention=(by.dates if own.kind else by.decimal) or own.convention or of_file)
 
@@ -108,11 +104,9 @@ class Column:
 
     def in_domain(self, domain: tuple[Any, ...]) -> pd.Categorical:
         """The column of new cases, in the spellings of a trained model's ``domain``."""
-        spellings = Spellings(domain)
-        names = {
-            cell: text_of(cell) if (at := spellings.position(cell)) is None else domain[at]
-            for cell in {*self.known, *set(domain).intersection(self.cells)} - self.marked
-        }
+        written = {*self.known, *set(domain).intersection(self.cells)} - self.marked
+        positions = zip(written, map(Spellings(domain).position, written), strict=True)
+        names = {cell: text_of(cell) if at is None else domain[at] for cell, at in positions}
         unseen = sorted({*names.values()} - {*domain}, key=str)
         return pd.Categorical([names.get(cell) for cell in self.cells], [*domain, *unseen])
 
@@ -128,10 +122,8 @@ class Column:
             if names[cell] != text:
                 merged.append(text)
         if merged:
-            note(
-                f"In column {self.name!r}, other spellings of a value were merged with it: {listed(merged)}. "
-                "Name the column in `nominal` to keep them apart."
-            )
+            done = f"In column {self.name!r}, other spellings of a value were merged with it"
+            note(f"{done}: {listed(merged)}. Name the column in `nominal` to keep them apart.")
         categories = sorted(commonest.values(), key=lambda name: (value_key(name), name))
         return pd.Categorical([names.get(cell) for cell in self.cells], categories)
 
@@ -141,10 +133,8 @@ class Column:
         for name, number, cell in zip(ids.cells, self.row_numbers, self.cells, strict=True):
             first, held = joined.setdefault(name, (number, cell))
             if held in self.known and cell in self.known and value_key(held) != value_key(cell):
-                raise ValueError(
-                    f"rows {first} and {number} have the same id, {text_of(name)!r}, in {ids.name!r}, and "
-                    f"differ in {self.name!r}; keep one row for each case, or name that column in `ignore`"
-                )
+                doubt = f"rows {first} and {number} have the id {text_of(name)!r} but differ in {self.name!r}"
+                raise ValueError(f"{doubt}; keep one row for each case, or name that column in `ignore`")
             if held not in self.known and (cell in self.known or cell in self.marked):
                 joined[name] = number, cell
         numbers, values = zip(*joined.values(), strict=True)

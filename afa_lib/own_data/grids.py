@@ -14,6 +14,7 @@ from afa_lib.own_data.arff import arff_grid
 from afa_lib.own_data.grid import UNSETTLED, Grid, numbered
 
 MAX_MEGABYTES = 100
+_QUOTED = re.compile(r' *"(.*)" *$')
 
 
 @contextmanager
@@ -46,13 +47,10 @@ def read_grids(
 
         grids = workbook_grids(raw, sheet)
     elif raw.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ValueError(
-            "this is an old .xls or a password-protected workbook; save it as plain .xlsx or CSV"
-        )
+        raise ValueError("this is an old .xls or a password-protected workbook; save it as .xlsx or CSV")
     else:
-        text = (
-            re.sub(r"\r\r?\n|\r", "\n", _decoded(raw, encoding)).removeprefix("\ufeff").removesuffix("\x1a")
-        )
+        text = _decoded(raw, encoding).removeprefix("\ufeff").removesuffix("\x1a")
+        text = re.sub(r"\r\r?\n|\r", "\n", text)
         is_arff = path.suffix.lower() == ".arff" or re.search(r"(?im)^@relation\s", text[:100_000])
         grids = [arff_grid(text, marks) if is_arff and text.strip() else _text_grid(text, names)]
     if not any(grid.rows for grid in grids):
@@ -95,33 +93,37 @@ def _separator(text: str, names: Collection[str]) -> str:
     return max("\t;,|", key=merit)
 
 
-def _unquoted(quoted: re.Match[str]) -> str:
-    return quoted[1].replace('""', '"')
-
-
 def _records(text: str, separator: str) -> Iterator[list[str]]:
     # Plain TSV has no quoting, though Excel's has. Lines of one width that quotes would join are the former.
     tabs = {line.count("\t") for line in text.split("\n") if line}
     if separator == "\t" and len(tabs) == 1:
         for cells in (line.split("\t") for line in text.split("\n")):
-            yield [re.sub(r'^ *"(.*)" *$', _unquoted, cell) if '"' in cell else cell for cell in cells]
+            yield [found[1].replace('""', '"') if (found := _QUOTED.match(cell)) else cell for cell in cells]
         return
     # A quote that is never closed swallows the rows after it, and so the empty line that is added here.
     lines, start = [f"{line}\n" for line in [*text.split("\n"), ""]], 0
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    unquoted = re.sub(r'"[^"]*"', '""', text)
+    is_spaced = unquoted.count(f"{separator} ") > unquoted.count(separator) / 2
     with suppress(csv.Error):
         for record in reader:
             joined = lines[start : reader.line_num]
-            whole_rows = sum(line.count(separator) >= max(len(record) - 1, 1) for line in joined)
-            if whole_rows > 1 or (record and reader.line_num == len(lines)):
+            if record and (reader.line_num == len(lines) or _are_rows(joined, record, separator, is_spaced)):
                 break
             start = reader.line_num
             yield record
     if start < len(lines):
-        raise ValueError(
-            f"the quotation mark opened on line {start + 1} is not closed there, and would swallow rows; "
-            "remove it, or the line breaks in that cell"
-        )
+        raise ValueError(f"the quotation mark opened on line {start + 1} is not closed there; remove it")
+
+
+def _are_rows(lines: list[str], record: list[str], separator: str, is_spaced: bool) -> bool:
+    """Whether the ``lines`` of one record are rows that stray quotation marks join, and not a note's lines.
+
+    A comma before a space is a note's own, unless the file ``is_spaced`` throughout or a mark is a ditto.
+    """
+    if len(lines) > 1 and not is_spaced and not any(cell.startswith((separator, "\n")) for cell in record):
+        lines = [line.replace(f"{separator} ", "") for line in lines]
+    return sum(line.count(separator) >= max(len(record) - 1, 1) for line in lines) > 1
 
 
 def _text_grid(text: str, names: Collection[str]) -> Grid:

@@ -14,11 +14,10 @@ from afa_lib.datasets.habits import Habits
 from afa_lib.own_data.grid import Grid
 
 Row = list[Cell]
+Rows = dict[int, Row]
 SAMPLE_ROWS = 200
 UNNAMED = "unnamed column "  # and its position
-_SUMMARY = re.compile(
-    r"(?i)(grand |sub)?(totals?|sum(me)?|gesamt|mean|average|median|sd|stde?v?|count)\b(?!-)"
-)
+_SUMMARY = r"(?i)(grand |sub)?(totals?|sum(me)?|gesamt|mean|average|median|sd|stde?v?|count)\b(?!-)"
 
 
 def find_column(name: str, columns: Iterable[str], role: str) -> str:
@@ -76,48 +75,58 @@ def find_table(
     Without ``features`` the table is one to learn from. ``codes`` has the blanks. A first column without a
     heading is named "".
     """
-    keys = {name_key(name) for name in features or [str(target)]}
-    sheets = [(*_header(grid, keys), grid) for grid in grids]
-    top, signs, grid = max(sheets, key=lambda sheet: (sheet[1], len(sheet[2].rows)))
-    if signs[0] and len(rivals := [other.sheet for _, own, other in sheets if own == signs]) > 1:
-        raise ValueError(f"the sheets {listed(rivals)} could each be the table; set `sheet` to one")
+    grid, top = _sheet_and_header(grids, {name_key(name) for name in features or [str(target)]})
     width = max(map(len, grid.rows.values())) + 1
     rows = {number: row + [""] * (width - len(row)) for number, row in grid.rows.items()}
-    *titles, heading = (rows.pop(number) for number in grid.rows if number <= top)
+    above = {number: rows.pop(number) for number in grid.rows if number < top}
+    heading = rows.pop(top)
     header = list(map(text_of, heading))
     if len(_filled(heading)) < 2 and not features:
         raise ValueError("there is only one column; separate columns with commas, semicolons or tabs")
     # Without a target, the empty column past the last stands for it.
     label = -1 if target is None else header.index(find_column(target, header, "target"))
     if rows and target is not None:
-        _check_header(
-            heading, dict(zip(grid.rows, titles, strict=False)), label, _sample(rows.values(), codes)
-        )
-
-    if rows and all(re.fullmatch(r":?-{3,}:?", text_of(cell)) for cell in _filled(rows[min(rows)])):
-        del rows[min(rows)]  # The rule under a Markdown or SQL table's header.
+        _check_header(heading, above, label, _sample(rows.values(), codes))
     if rows and (grid.separator or grid.sheet):  # ARFF has nothing but data below its header.
-        _drop_repeated_headers(header, rows, label)
-        spare = _rows_under_header(header, rows, label, codes)
-        if spare := spare + _rows_below(header, rows, -1 if features else label, codes):
-            note(
-                f"Rows of units, wording, totals, footnotes or another table were left out: {listed(spare)}."
-            )
-            rows = {number: rows[number] for number in sorted(rows.keys() - spare)}
+        _keep_cases(header, rows, label, codes, are_labelled=not features)
     if not rows:
         raise ValueError("there is a header but no rows of data")
     if grid.separator:
         _check_widths(grid, top, rows)
+    _fill_merged_cells(grid, top, header, rows)
+    return grid, list(rows), _named_columns(header, rows)
+
+
+def _sheet_and_header(grids: list[Grid], keys: set[str]) -> tuple[Grid, int]:
+    sheets = [(*_header(grid, keys), grid) for grid in grids]
+    top, signs, grid = max(sheets, key=lambda sheet: (sheet[1], len(sheet[2].rows)))
+    if signs[0] and len(rivals := [other.sheet for _, own, other in sheets if own == signs]) > 1:
+        raise ValueError(f"the sheets {listed(rivals)} could each be the table; set `sheet` to one")
+    return grid, top
+
+
+def _keep_cases(header: list[str], rows: Rows, label: int, codes: Habits, are_labelled: bool) -> None:
+    if all(re.fullmatch(r":?-{3,}:?", text_of(cell)) for cell in _filled(rows[min(rows)])):
+        del rows[min(rows)]  # The rule under a Markdown or SQL table's header.
+    _drop_repeated_headers(header, rows, label)
+    spare = _rows_under_header(header, rows, label, codes)
+    spare += _rows_below(header, rows, label if are_labelled else -1, codes)
+    if spare:
+        note(f"Rows of units, wording, totals, footnotes or another table were left out: {listed(spare)}.")
+    for number in set(spare):
+        del rows[number]
+
+
+def _fill_merged_cells(grid: Grid, top: int, header: list[str], rows: Rows) -> None:
     for number, first, last in grid.spans:  # Not so a heading that is merged across the table.
         if len(_filled(row := rows.get(number, []))) > 1:
             row[first : last + 1] = [row[first]] * len(row[first : last + 1])
     for position, cell in enumerate(grid.rows.get(top - 1, [])):
         if position and not header[position]:  # A heading merged over two rows is stored in the upper one.
             header[position] = text_of(cell)
-    return grid, list(rows), _named_columns(header, rows)
 
 
-def _check_header(header: Row, above: dict[int, Row], label: int, sample: list[Row]) -> None:
+def _check_header(header: Row, above: Rows, label: int, sample: list[Row]) -> None:
     """The row that names the target may be a case of a class so named, or be sorted in among the cases."""
     target = text_of(header[label])
     for number, row in above.items():
@@ -129,18 +138,16 @@ def _check_header(header: Row, above: dict[int, Row], label: int, sample: list[R
         raise ValueError(f"{target!r} is a value, and no heading; the table needs a row of column names")
 
 
-def _check_widths(grid: Grid, top: int, rows: dict[int, Row]) -> None:
+def _check_widths(grid: Grid, top: int, rows: Rows) -> None:
     """A cell too many or too few would move the later values into other columns."""
     width, named = len(grid.rows[top]), len(_filled(grid.rows[top]))
     for number, row in rows.items():
         if _filled(row[width:]) or 1 < len(grid.rows[number]) < named:
-            raise ValueError(
-                f"row {number} has {len(grid.rows[number])} cells but the header has {width}; keep a "
-                f"{grid.separator!r} for each blank, and put quotes around any value that contains one"
-            )
+            doubt = f"row {number} has {len(grid.rows[number])} cells but the header has {width}"
+            raise ValueError(f"{doubt}; keep a {grid.separator!r} for each blank, and quote values with one")
 
 
-def _drop_repeated_headers(header: list[str], rows: dict[int, Row], label: int) -> None:
+def _drop_repeated_headers(header: list[str], rows: Rows, label: int) -> None:
     """Remove the header where it comes again. With its names in other columns, the rows would be misread."""
     keys, one_name = list(map(name_key, header)), (header[label] or max(header)).casefold()
     spellings = {cell for cell in set().union(*rows.values()) if text_of(cell).casefold() == one_name}
@@ -150,21 +157,19 @@ def _drop_repeated_headers(header: list[str], rows: dict[int, Row], label: int) 
     for number, own in suspects.items():
         moved = [key for key, usual in zip(own, keys, strict=True) if key and key != usual and key in keys]
         if len(moved) > 1:
-            raise ValueError(
-                f"row {number} heads a second table, with its columns in another order; "
-                "give it the first one's order, or a file of its own"
-            )
+            raise ValueError(f"row {number} heads a second table, whose columns must be in the first's order")
         if own == keys and not is_class:
             del rows[number]
 
 
-def _rows_under_header(header: list[str], rows: dict[int, Row], label: int, codes: Habits) -> list[int]:
+def _rows_under_header(header: list[str], rows: Rows, label: int, codes: Habits) -> list[int]:
     """The first rows, if they describe the columns: units, wording, types, ids, or names under headings."""
     top = list(islice(rows.values(), SAMPLE_ROWS))
-    depths = takewhile(
-        lambda k: not _could_be_case(top[k], _sample(top[k + 1 :], codes)), range(len(top) - 1)[:4]
-    )
-    first = [top[k] for k in depths]
+    first: list[Row] = []
+    for k, row in enumerate(top[:-1][:4]):
+        if _could_be_case(row, _sample(top[k + 1 :], codes)):
+            break
+        first.append(row)
     below = _sample(top[len(first) :], codes)
 
     def describes(row: Row) -> bool:
@@ -181,7 +186,7 @@ def _rows_under_header(header: list[str], rows: dict[int, Row], label: int, code
     return list(rows)[: len(list(takewhile(describes, first)))]
 
 
-def _rows_below(header: list[str], rows: dict[int, Row], label: int, codes: Habits) -> list[int]:
+def _rows_below(header: list[str], rows: Rows, label: int, codes: Habits) -> list[int]:
     """After the last labelled case: totals, footnotes, and any other table that follows an empty row."""
     classes = {cell for cell, n in Counter(row[label] for row in rows.values()).items() if n > 1} - BLANKS
     last_case = max((number for number, row in rows.items() if row[label] in classes), default=0)
@@ -194,17 +199,15 @@ def _rows_below(header: list[str], rows: dict[int, Row], label: int, codes: Habi
         first, *rest = map(text_of, _filled(row))
         # A new case may have nothing but its name, so there a footnote must read as a sentence.
         is_footnote = not rest and re.search(" " if last_case else r"[:*=]|( \S+){3}", first)
-        is_summary = _SUMMARY.match(first) and all(map(parse_number, rest))
+        is_summary = re.match(_SUMMARY, first) and all(map(parse_number, rest))
         spare = [*spare, number] if is_footnote or is_summary else []
     return spare
 
 
-def _named_columns(header: list[str], rows: dict[int, Row]) -> dict[str, Row]:
+def _named_columns(header: list[str], rows: Rows) -> dict[str, Row]:
     counts = Counter(name_key(name) for name in header if name)
     if repeated := [name for name in header if name and counts[name_key(name)] > 1]:
-        raise ValueError(
-            f"there are duplicate columns: {listed(dict.fromkeys(repeated))}; rename or delete one"
-        )
+        raise ValueError(f"there are duplicate columns: {listed(dict.fromkeys(repeated))}; rename one")
     columns: dict[str, Row] = {}
     for position, (name, *cells) in enumerate(zip(header, *rows.values(), strict=True), start=1):
         if name or _filled(cells):

@@ -2,12 +2,11 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import product, zip_longest
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,21 +17,33 @@ from afa_lib.datasets.prices import feature_prices
 from afa_lib.own_data.grid import UNSETTLED, Grid
 from afa_lib.own_data.grids import errors_naming, read_grids
 from afa_lib.own_data.layout import find_table
+from afa_lib.own_data.roles import REMARKS_HEADING
 
-_PRICE_HEADING = re.compile(r"(?i)\b(costs?|prices?|fees?|kosten|preis|prix|coût|precio|costo|coste)\b")
+_AMOUNT = r"\b(?! (code|id|number|cent(re|er)|year|date|time)\b)"  # A cost centre is no cost.
+_PRICE_HEADING = re.compile(rf"(?i)\b(costs?|prices?|fees?|kosten|preis|prix|coût|precio|cost[oe]){_AMOUNT}")
 _SHARING_HEADINGS = {"shares", "share", "shared", "shared fee", "shared cost"}
-_ASIDE = re.compile(  # Numbers under these headings cannot change a price.
-    r"#|\b(no|nr|number|id|code|cpt|sku|unnamed|time|duration|turnaround|min(ute)?s|hours|days|year)\b"
-)
-_CHARGE = re.compile(r"(?i)(?<!no )\b(fees?|(sur)?charges?|overheads?|set-?up|discount|(^|per )visit$)\b")
+_LINKING_HEADING = re.compile(r"with|shar|requir|need|includ|bundle")
+_SURCHARGES = r"vat|tax|(sur)?charges?|overhead|set-?up|shipping|discount|repeats|extra|^amount$|usd|eur|gbp"
+_SURCHARGE_HEADING = re.compile(rf"\b({_SURCHARGES}){_AMOUNT}|[$€£]")
+_FEE = re.compile(r"\b(fees?|(sur)?charges?|overheads?|set-?up|discount|(^|per )visit$)\b")
+_ADDED_FEE = re.compile(r"(\+|\b(plus|extra|additional)\b).*(fee|charge)|surcharge|fee applies|[$€£] ?\d")
+_NO_FEE = re.compile(r"\b(no|free|without|waived|incl\w*|schedule|total)\b")
 
 Line = tuple[Cell, ...]
-Fees = dict[tuple[str, ...], float]
+Prices = tuple[dict[Any, float], dict[tuple[str, ...], float] | None]  # by column, and the shared fees
 
 
-def read_prices(
-    costs: Any, columns: list[Any], decimal: str | None = None, encoding: str | None = None
-) -> tuple[dict[Any, float], Fees | None]:
+class Entry(NamedTuple):
+    """The line of a price list for one test or fee."""
+
+    key: str
+    name: Cell
+    price: Cell
+    shares: str  # the key of a fee, or ""
+    others: list[tuple[Cell, Cell]]  # a heading and a cell, for each other cell that is not blank
+
+
+def read_prices(costs: Any, columns: Any, decimal: str | None = None, encoding: str | None = None) -> Prices:
     """What a file or a mapping lists for the ``columns``: their full prices, and the fees that they share."""
     by_key = {name_key(str(column)): column for column in columns if column != ""}
     if isinstance(costs, str | PathLike):
@@ -45,16 +56,41 @@ def read_prices(
 def price_series(costs: Any, prices: dict[Any, float], features: list[Any]) -> pd.Series:
     """A price for each feature, from the ``prices`` that were read, or else from ``costs`` as given."""
     if isinstance(costs, str | PathLike) and (unpriced := [name for name in features if name not in prices]):
-        raise ValueError(
-            f"{costs}: there is no price for {listed(unpriced)}; add one (0 if free), or name it in `ignore`"
-        )
-    return pd.Series(
-        feature_prices(prices or costs, features), pd.Index(features, name="feature"), name="cost"
-    )
+        raise ValueError(f"{costs}: no price for {listed(unpriced)}; add one (0 if free), or `ignore` it")
+    index = pd.Index(features, name="feature")
+    return pd.Series(feature_prices(prices or costs, features), index, name="cost")
+
+
+def _find_prices(grids: list[Grid], by_key: dict[str, Any], decimal: str | None) -> Prices:
+    grid, lines, place = _price_list(grids, set(by_key))
+    entries = _entries(grid, lines, place, by_key)
+    placed = {*by_key, *(entry.shares for entry in entries if entry.key in by_key and entry.shares)}
+    _check_nothing_else_is_charged(entries, by_key, placed)
+
+    entries = [entry for entry in entries if entry.key in placed]
+    amounts: dict[str, float] = {}
+    for name, price in _amounts([(entry.name, entry.price) for entry in entries], grid, decimal):
+        if not math.isnan(price) and (other := amounts.setdefault(name_key(name), price)) != price:
+            raise ValueError(f"{name!r} has two prices: {text_of(other)} and {text_of(price)}")
+    return _with_shared_fees(amounts, entries, by_key)
+
+
+def _with_shared_fees(amounts: dict[str, float], entries: list[Entry], by_key: dict[str, Any]) -> Prices:
+    """Each test's own amount plus its fee's, and the fees that several tests share."""
+    prices = {test: amounts[key] for key, test in by_key.items() if key in amounts}
+    fee_of: dict[str, str] = {}
+    for key, fee in ((entry.key, entry.shares) for entry in entries if entry.shares and entry.key in amounts):
+        is_second_fee = fee_of.setdefault(key, fee) != fee
+        if is_second_fee or key not in by_key or fee in by_key or fee not in amounts:
+            raise ValueError(f"{key!r} shares {fee!r}; a test may share one fee, which needs its own row")
+        prices[by_key[key]] = round(amounts[key] + amounts[fee], 10)
+    sharers = {fee: tuple(by_key[key] for key in fee_of if fee_of[key] == fee) for fee in fee_of.values()}
+    return prices, {tests: amounts[fee] for fee, tests in sharers.items() if len(tests) > 1} or None
 
 
 def _has_number(cells: Iterable[Cell]) -> bool:
-    return any(parse_number(_plain(cell)) for cell in cells)
+    """The heading "2024 price" is no number with a unit."""
+    return any(parse_number(_plain(cell)) and not _PRICE_HEADING.search(text_of(cell)) for cell in cells)
 
 
 def _price_list(grids: list[Grid], keys: set[str]) -> tuple[Grid, list[Line], int]:
@@ -70,65 +106,79 @@ def _price_list(grids: list[Grid], keys: set[str]) -> tuple[Grid, list[Line], in
                 if named := len(keys.intersection(map(name_key, set(cells)))):
                     lists.append(((is_headed, named), grid, lines, place))
     if not lists:
-        raise ValueError(
-            f"no price is listed for any of {listed(sorted(keys))}; give each a row, with its cost"
-        )
+        raise ValueError(f"no price is listed for any of {listed(sorted(keys))}; give each a row and a cost")
     (is_headed, most), grid, lines, place = max(lists, key=lambda own: own[0])
-    if len(sheets := {own.sheet for merit, own, *_ in lists if merit > (is_headed, most / 2)}) > 1:
-        raise ValueError(
-            f"the sheets {listed(sorted(sheets))} could each be the price list; save one by itself"
-        )
+    if len(sheets := sorted({own.sheet for merit, own, *_ in lists if merit > (is_headed, most / 2)})) > 1:
+        raise ValueError(f"the sheets {listed(sheets)} could each be the price list; save one by itself")
     return grid, lines, place
 
 
-def _find_prices(grids: list[Grid], by_key: dict[str, Any], decimal: str | None) -> tuple[Any, Fees | None]:
-    grid, lines, place = _price_list(grids, set(by_key))
-    first = next(k for k, line in enumerate(lines) if name_key(line[place]) in by_key and _has_number(line))
-    titles = [line for line in lines[:first] if any(line[1:]) and not _has_number(line)]
-    titles = [t for t in titles if name_key(t[place]) not in by_key or _PRICE_HEADING.search(str(t))]
-    header = min(titles[::-1], key=lambda line: line.count(""), default=("",) * len(lines[0]))
-    entries = [(name_key(line[place]), line) for line in lines[lines.index(header) + 1 if titles else 0 :]]
-    tests = [line for key, line in entries if key in by_key]
+def _entries(grid: Grid, lines: list[Line], place: int, keys: Collection[str]) -> list[Entry]:
+    """The lines below the header, which is the fullest line of words above the first test."""
+    first = next(k for k, line in enumerate(lines) if name_key(line[place]) in keys and _has_number(line))
+    titles = [k for k in range(first) if any(lines[k][1:]) and not _has_number(lines[k])]
+    headed = [k for k in titles if _PRICE_HEADING.search(str(lines[k]))]
+    titles = [k for k in titles if k in headed or name_key(lines[k][place]) not in keys]
+    top = max(titles, key=lambda k: (-lines[k].count(""), k in headed, k), default=-1)
+    header = lines[top] if titles else ("",) * len(lines[0])
+    tests = [k for k in range(top + 1, len(lines)) if name_key(lines[k][place]) in keys]
+    cost = _price_column(header, [lines[k] for k in tests], place)
+    if grid.separator == "," and titles and len(lines) == len(grid.rows):
+        _check_unsplit(grid, top, tests, cost)
+
+    sharing = [j for j, heading in enumerate(header) if name_key(heading) in _SHARING_HEADINGS]
+    entries = []
+    for line in lines[top + 1 :]:
+        filled = [j for j, cell in enumerate(line) if j not in (place, cost) and not PLAIN.may_be_blank(cell)]
+        fees = [name_key(line[j]) for j in filled if j in sharing] or [""]
+        others = [(header[j], line[j]) for j in filled if j not in sharing]
+        entries += [Entry(name_key(line[place]), line[place], line[cost], fee, others) for fee in fees]
+    return entries
+
+
+def _price_column(header: Line, tests: list[Line], place: int) -> int:
+    """The column of numbers that is headed as a price, or else the only one."""
     numeric = [j for j, cells in enumerate(zip(*tests, strict=True)) if j != place and _has_number(cells)]
     cost, *rivals = [j for j in numeric if _PRICE_HEADING.search(name_key(header[j]))] or numeric
     if rivals:
-        raise ValueError("several columns could be the prices; keep one, and quote any price with a comma")
-    sharing = [j for j, name in enumerate(header) if name_key(name) in _SHARING_HEADINGS]
-    shares = {(k, name_key(e[j])): 0 for j in sharing for k, e in entries if not PLAIN.may_be_blank(e[j])}
+        raise ValueError("several columns could be the prices; head one 'cost', and quote any with a comma")
+    return cost
 
-    # Whatever else could change a price is an error.
-    priced = {key for key, line in entries if key and _has_number([line[cost]])}
-    for j, line in product(sorted({*range(len(header))} - {place, cost, *sharing}), tests):
-        number, heading = parse_number(line[j]), name_key(header[j])
-        if number and j > place and not heading and grid.separator:
-            row = list(grid.rows)[lines.index(line)] if len(lines) == len(grid.rows) else j + 1
-            raise ValueError(f"row {row} has too many cells; put quotes around a price with a comma")
-        is_amount = number and (number.is_money or number.unit in ("", "%")) and not number.kind
-        is_fee = name_key(line[j]) in priced - {name_key(line[place])} or _CHARGE.search(text_of(line[j]))
-        is_aside = _ASIDE.search(heading) or (j < place and not heading)
-        if is_fee or (is_amount and not is_aside) or (heading == "currency" and line[j] != tests[0][j]):
-            raise ValueError(
-                f"the column {header[j]!r} holds {text_of(line[j])!r}, which may change the price of "
-                f"{line[place]!r}; head it 'shares' if it names shared fees, or else move it into the prices"
-            )
-    placed = {*by_key, *(fee for _, fee in shares)}
-    for key, line in entries:
-        if _CHARGE.search(key) and key not in placed and not key.startswith("total"):
-            raise ValueError(f"no test pays {line[place]!r}; name it beside those that do, under 'shares'")
 
-    found, fees, sharers = dict[str, float](), dict[str, list[Any]](), Counter(key for key, _ in shares)
-    for name, price in _amounts([(e[place], e[cost]) for key, e in entries if key in placed], grid, decimal):
-        if not math.isnan(price) and (other := found.setdefault(name_key(name), price)) != price:
-            raise ValueError(f"{name!r} has two prices: {text_of(other)} and {text_of(price)}")
-    for test, fee in (pair for pair in shares if pair[0] in found):
-        if fee not in found or fee in by_key or sharers[test] > 1 or test not in by_key:
-            raise ValueError(
-                f"{test!r} shares {fee!r}; a test may share one fee, which needs a row of its own"
-            )
-        found[test] = round(found[test] + found[fee], 10)
-        fees.setdefault(fee, []).append(by_key[test])
-    shared = {tuple(tests): found[fee] for fee, tests in fees.items() if len(tests) > 1}
-    return {by_key[key]: found[key] for key in by_key if key in found}, shared or None
+def _check_unsplit(grid: Grid, top: int, tests: list[int], cost: int) -> None:
+    """Without quotes, 12,50 is two cells. The second makes its row too long, or stands in for a remark."""
+    rows = list(grid.rows.items())
+    header = rows[top][1]
+    before_remarks = any(REMARKS_HEADING.match(name_key(cell)) for cell in header[cost + 1 : cost + 2])
+    for number, row in (rows[k] for k in tests):
+        after = "".join(map(text_of, row[cost + 1 : cost + 2]))
+        if (len(row) > len(header) and after[:1].isdigit()) or (before_remarks and after.isdigit()):
+            raise ValueError(f"row {number} has too many cells; put quotes around a price with a comma")
+
+
+def _check_nothing_else_is_charged(entries: list[Entry], keys: Collection[str], placed: set[str]) -> None:
+    """Stop at a second price, a second currency or a fee without a place. All other cells are ignored."""
+    priced = {entry.key for entry in entries if entry.key and _has_number([entry.price])}
+    currencies = set()
+    for test in (entry for entry in entries if entry.key in keys):
+        for heading, cell in test.others:
+            about, says = name_key(heading), name_key(cell)
+            currencies |= {says} if about == "currency" else set()
+            is_link = says in priced - {test.key} and (says not in keys or _LINKING_HEADING.search(about))
+            if is_link or len(currencies) > 1 or _is_charge(about, cell):
+                doubt = f"the column {heading!r} holds {text_of(cell)!r}, which may alter the price of"
+                raise ValueError(f"{doubt} {test.name!r}; add it in, or head it 'shares' if it names fees")
+    for entry in entries:
+        if entry.key in priced - placed and _FEE.search(entry.key) and not _NO_FEE.search(entry.key):
+            raise ValueError(f"no test pays {entry.name!r}; name it beside those that do, under 'shares'")
+
+
+def _is_charge(heading: str, cell: Cell) -> bool:
+    """Whether this is money, a number under a heading such as VAT, or a remark that adds a fee."""
+    if not (number := parse_number(cell)):
+        return bool(_ADDED_FEE.search(name_key(cell))) and not _NO_FEE.search(name_key(cell))
+    is_surcharge = number.unit in ("", "%") and bool(_SURCHARGE_HEADING.search(heading))
+    return number.least != 0 and (number.is_money or is_surcharge)
 
 
 def _amounts(cells: list[tuple[Any, Cell]], grid: Grid, decimal: str | None) -> Iterator[tuple[Any, float]]:
@@ -149,9 +199,8 @@ def read_penalties(path: str | Path, y: pd.Series, decimal: str | None, encoding
     headings, classes = ("truth", "answer", "penalty"), y.dropna().drop_duplicates().sort_values().tolist()
     matrix = np.full((len(classes), len(classes)), np.nan)
     with errors_naming(path):
-        grid, rows, cells = find_table(
-            read_grids(path, names=headings, encoding=encoding), None, headings, PLAIN
-        )
+        grids = read_grids(path, names=headings, encoding=encoding)
+        grid, rows, cells = find_table(grids, None, headings, PLAIN)
         if not (by_key := {name_key(name): cells[name] for name in cells}).keys() >= set(headings):
             raise ValueError("it needs the columns truth, answer and penalty, and a row for each mistake")
         amounts = _amounts([("penalty", cell) for cell in by_key["penalty"]], grid, decimal)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from afa_lib.datasets.habits import PLAIN, Habits, with_habits
 from afa_lib.datasets.times import written
 from afa_lib.own_data import roles
 from afa_lib.own_data.columns import Column, Conventions
+from afa_lib.own_data.grid import Grid
 from afa_lib.own_data.grids import errors_naming, read_grids
 from afa_lib.own_data.layout import find_column, find_table
 from afa_lib.own_data.price_lists import price_series, read_penalties, read_prices
@@ -23,6 +24,25 @@ from afa_lib.own_data.roles import CLASS, FEATURE, ID, LEFT_OUT
 
 MAX_CLASSES = 100
 Names = str | Iterable[str]
+Columns = dict[Any, Column]
+
+
+class Codes(NamedTuple):
+    """What the user writes for a blank: in any column or, as "chol=0", in one."""
+
+    missing: list[str]
+    unavailable: list[str]
+
+    def of(self, name: str | None = None) -> Habits:
+        """The codes that apply to the column ``name``, or else to any column."""
+        scope = ("", name_key(name or ""))
+
+        def keys(codes: list[str]) -> tuple[str, ...]:
+            parts = (code.rpartition("=") for code in codes)
+            own = (code for column, _, code in parts if name is None or name_key(column) in scope)
+            return tuple(sorted(set(map(spelling_key, own)) - {"!"}))
+
+        return Habits(missing=keys(self.missing), unavailable=keys(self.unavailable))
 
 
 def read_table(
@@ -51,17 +71,11 @@ def read_table(
 
     costs: a price list's path, a mapping by column name, or None for a price of 1 throughout.
     penalties: the path of a list of what each mistake costs, which becomes ``loss_matrix``.
-    like: a fitted model. The file holds new cases, and is read as that model's training table was, with
-        its class column if the file has that.
-    id_column: the column that names the cases, and joins a case's rows. None looks for one; "" keeps to row
-        numbers.
-    ignore: columns to leave out.
-    nominal: columns whose values are categories, exactly as written, even if they look like numbers.
-    numeric: columns of measurements, even if they look like a running number or hold 999.
-    unavailable: what is written in a cell that is impossible to get, besides "!".
-    missing: codes for a blank, such as -999 or "UNK", or "chol=0" for one column alone.
-    decimal: "." or ",", for numbers such as 1,234 when nothing else in the file tells.
-    dates: "dmy" or "mdy", for dates such as 1/2/2024 when nothing else in their column tells.
+    like: a fitted model. The file holds new cases, and is read as that model's training table was.
+    id_column: names the cases, and joins a case's rows. None looks for one; "" keeps to row numbers.
+    ignore, nominal, numeric: columns to leave out, to keep as categories, or to take for measurements.
+    missing, unavailable: codes for a blank, as -999 or "chol=0", and for a cell that cannot be had, as "!".
+    decimal, dates: "." or "," for 1,234, and "dmy" or "mdy" for 1/2/2024, when nothing else tells.
     sheet, encoding: a workbook's sheet and the text files' encoding, where the guess is wrong.
 
     Returns a ``Dataset``. docs/own-data.md has the rules. Example: ``read_table("patients.csv", "disease")``
@@ -73,75 +87,99 @@ def read_table(
     trained: Schema | None = getattr(like, "schema_", None)
     if like is not None and trained is None:
         raise ValueError(f"like must be one of afa_lib's classifiers, fitted, not {type(like).__name__}")
-    missing, unavailable = _several(missing), _several(unavailable)
-    habits = {} if trained is None else {name: trained.habits.get(name, PLAIN) for name in trained.columns}
-    codes = Habits(
-        missing=_codes(missing) + _codes(unavailable) + sum((h.codes for h in habits.values()), ())
-    )
+    options = {"nominal": nominal, "numeric": numeric, LEFT_OUT: ignore, ID: id_column or ()}
+    codes = Codes(_several(missing), _several(unavailable))
 
     with errors_naming(path):
-        names = [*map(str, habits), *([] if target is None else [target := str(target)])]
-        grids = read_grids(path, names=names, marks={"!", *codes.codes}, sheet=sheet, encoding=encoding)
-        grid, rows, cells = find_table(grids, target, list(map(str, habits)), codes)
-        if target is None and (own_target := getattr(like, "target_", None)) is not None:
-            target = next((name for name in cells if name_key(name) == name_key(str(own_target))), None)
-        options = {"nominal": nominal, "numeric": numeric, LEFT_OUT: ignore, ID: id_column or ()}
-        asked = {find_column(n, cells, "such"): role for role in options for n in _several(options[role])}
-        for code in (code for code in missing + unavailable if "=" in code):
-            find_column(code.rpartition("=")[0], [*cells, *map(str, habits)], "such")
-        columns = {}
-        for name in cells:
-            own = Habits(missing=_codes(missing, name), unavailable=_codes(unavailable, name))
-            columns[name] = Column(name, cells[name], rows, own, grid.domains.get(name), asked.get(name, ""))
-        given = {name: role if role in (ID, LEFT_OUT) else FEATURE for name, role in asked.items()}
-        given |= {} if target is None else {(target := find_column(target, cells, "target")): CLASS}
+        grid, columns = _read_columns(path, target, trained, codes, sheet=sheet, encoding=encoding)
+        target = _class_column(target, like, columns)
+        given = _apply_options(options, columns) | ({} if target is None else {target: CLASS})
     wanted = [name for name in columns if given.get(name, FEATURE) == FEATURE]
     prices, shared_costs = read_prices(costs, wanted, decimal, encoding)
 
     with errors_naming(path):
-        role = roles.decide(columns, given, prices, habits.keys(), find_ids=id_column is None)
-        columns = {name: column for name, column in columns.items() if role[name] != LEFT_OUT}
-        index = pd.Index(rows, name="row")
-        for ids in [column for name, column in columns.items() if role[name] == ID]:
-            if len(index := _row_names(ids)) < len(rows):
-                columns = {name: column.joined_by(ids) for name, column in columns.items()}
-        features: dict[Any, Column] = {name: c for name, c in columns.items() if role[name] == FEATURE}
+        role = roles.decide(columns, given, prices, trained, find_ids=id_column is None)
+        index, columns = _one_row_a_case(columns, role)
+        features = {name: column for name, column in columns.items() if role[name] == FEATURE}
         if not features and not (trained and set(role.values()) == {ID}):
-            needs = f"; the model's are {listed(habits)}" if trained else " beside the target"
+            needs = f"; the model's are {listed(trained.columns)}" if trained else " beside the target"
             raise ValueError(f"there is no feature column{needs}")
         numbers = (number for c in features.values() if c.is_numeric for number in c.parsed.values())
         by = Conventions(decimal, dates, conventions_of(numbers) & {".", ","}, grid.decimal)
         y = pd.Series(_classes(columns[target], by, not trained) if target else None, index, name=target)
-        if trained:
-            features = _as_in_training(features, habits, len(index))
-            values = {name: _new_values(column, name, trained, by) for name, column in features.items()}
-        else:
-            values = {}
-            for name, column in features.items():
-                values[name], habits[name] = roles.values_of(column, by)
+        X, available, habits = _features(features, index, trained, by)
 
-    X = with_habits(pd.DataFrame(values, index=index), habits)
-    available = None
-    if any(column.marked for column in features.values()):
-        available = pd.DataFrame(
-            {n: [c not in f.marked for c in f.cells] for n, f in features.items()}, index
-        )
     data = Dataset(X, y, price_series(costs, prices, list(X)), Path(path).stem, available)
     loss_matrix = read_penalties(penalties, y, decimal, encoding) if penalties else None
-    return replace(
-        data, shared_costs=shared_costs, loss_matrix=loss_matrix, columns=_described(role, data, habits)
-    )
+    described = _described(role, data, habits)
+    return replace(data, shared_costs=shared_costs, loss_matrix=loss_matrix, columns=described)
+
+
+def _read_columns(
+    path: str | Path, target: Any, trained: Schema | None, codes: Codes, **how: str | None
+) -> tuple[Grid, Columns]:
+    """The sheet with the table, and each of its columns with the ``codes`` that apply to it."""
+    features = list(map(str, trained.columns)) if trained else []
+    habits = [codes.of(), *(trained.habits.values() if trained else ())]
+    blanks = Habits(missing=tuple(code for own in habits for code in own.codes))
+    names = features if target is None else [*features, target := str(target)]
+    grids = read_grids(path, names=names, marks={"!", *blanks.codes}, **how)
+    grid, rows, cells = find_table(grids, target, features, blanks)
+    for code in (code for code in codes.missing + codes.unavailable if "=" in code):
+        find_column(code.rpartition("=")[0], [*cells, *features], "such")
+    return grid, {n: Column(n, cells[n], rows, codes.of(n), grid.domains.get(n)) for n in cells}
+
+
+def _class_column(target: str | None, like: Any, names: Iterable[str]) -> str | None:
+    """The ``target`` as the file spells it. Without one, the model's own, if the file has that."""
+    if target is not None:
+        return find_column(target, names, "target")
+    own = getattr(like, "target_", None)
+    return next((name for name in names if own is not None and name_key(name) == name_key(str(own))), None)
+
+
+def _apply_options(options: dict[str, Names], columns: Columns) -> dict[str, str]:
+    """Tell each column what the options ask of it, and return the roles that they give."""
+    given = {}
+    for option, names in options.items():
+        for name in (find_column(name, columns, "such") for name in _several(names)):
+            columns[name] = replace(columns[name], asked=option)
+            given[name] = option if option in (ID, LEFT_OUT) else FEATURE
+    return given
+
+
+def _one_row_a_case(columns: Columns, role: dict[str, str]) -> tuple[pd.Index, Columns]:
+    """The cases' names, and the columns in use, with the rows of each id joined."""
+    index = pd.Index(next(iter(columns.values())).row_numbers, name="row")
+    columns = {name: column for name, column in columns.items() if role[name] != LEFT_OUT}
+    for ids in [column for name, column in columns.items() if role[name] == ID]:
+        index = _row_names(ids)
+        if len(index) < len(ids.cells):
+            columns = {name: column.joined_by(ids) for name, column in columns.items()}
+    return index, columns
+
+
+def _features(
+    columns: Columns, index: pd.Index, trained: Schema | None, by: Conventions
+) -> tuple[pd.DataFrame, pd.DataFrame | None, dict[Any, Habits]]:
+    """X; which of its cells can be had, if any cannot; and how each column is written."""
+    values, habits = {}, dict(trained.habits if trained else {})
+    if trained:
+        columns = _as_in_training(columns, trained, len(index))
+    for name, column in columns.items():
+        if trained:
+            values[name] = _new_values(column, name, trained, by)
+        else:
+            values[name], habits[name] = roles.values_of(column, by)
+    X = with_habits(pd.DataFrame(values, index), habits)
+    if not any(column.marked for column in columns.values()):
+        return X, None, habits
+    available = {name: [cell not in c.marked for cell in c.cells] for name, c in columns.items()}
+    return X, pd.DataFrame(available, index), habits
 
 
 def _several(names: Any) -> list[str]:
     return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]
-
-
-def _codes(codes: Iterable[Any], name: str | None = None) -> tuple[str, ...]:
-    """The keys of the ``codes``. With a column's ``name``, not those that are for another column."""
-    parts = (code.rpartition("=") for code in codes)
-    own = (code for column, _, code in parts if name is None or name_key(column) in ("", name_key(name)))
-    return tuple(sorted(set(map(spelling_key, own)) - {"!"}))
 
 
 def _row_names(ids: Column) -> pd.Index:
@@ -163,25 +201,21 @@ def _classes(column: Column, by: Conventions, to_learn: bool) -> pd.Categorical:
         found = f"a single class, {listed(seen)}" if seen else "no labels"
         raise ValueError(f"the target {column.name!r} has {found}; at least two classes are needed")
     if len(seen) > min(MAX_CLASSES, max(20, column.known.total() / 2)):
-        raise ValueError(
-            f"the target {column.name!r} has {len(seen)} different values in {len(y)} rows; it must hold "
-            f"classes (at most {MAX_CLASSES}), not measurements or names"
-        )
+        found = f"{len(seen)} different values in {len(y)} rows"
+        raise ValueError(f"the target {column.name!r} has {found}; it must hold up to {MAX_CLASSES} classes")
     return y
 
 
-def _as_in_training(columns: dict[str, Column], habits: dict[Any, Habits], rows: int) -> dict[Any, Column]:
-    """A column for each of a model's features, with its ``habits``. One that the file lacks is blank."""
+def _as_in_training(columns: Columns, trained: Schema, rows: int) -> Columns:
+    """A column for each of a model's features, with its habits. One that the file lacks is blank."""
     by_key, found = {name_key(name): column for name, column in columns.items()}, {}
-    if absent := [name for name in habits if name_key(str(name)) not in by_key]:
+    if absent := [name for name in trained.columns if name_key(str(name)) not in by_key]:
         note(f"The file has no column {listed(absent)}, so those tests count as not done.")
-    for name, old in habits.items():
+    for name in trained.columns:
         column = by_key.get(name_key(str(name))) or Column(str(name), [""] * rows, [0] * rows, PLAIN)
-        missing, unavailable = (
-            old.missing + column.habits.missing,
-            old.unavailable + column.habits.unavailable,
-        )
-        found[name] = replace(column, habits=replace(old, missing=missing, unavailable=unavailable))
+        old, new = trained.habits.get(name, PLAIN), column.habits
+        both = replace(old, missing=old.missing + new.missing, unavailable=old.unavailable + new.unavailable)
+        found[name] = replace(column, habits=both)
     return found
 
 

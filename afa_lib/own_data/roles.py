@@ -4,14 +4,14 @@ Every error names the column, and the option that settles it.
 """
 
 import re
-from collections.abc import Collection
 from itertools import groupby
 from typing import Any, NoReturn
 
 import numpy as np
 
 from afa_lib.datasets.cells import MAYBE_BLANKS, conventions_of, listed, name_key, note, text_of
-from afa_lib.datasets.habits import FLAGS, Habits
+from afa_lib.datasets.encoding import Schema
+from afa_lib.datasets.habits import FLAGS, PLAIN, Habits, Spellings
 from afa_lib.own_data.columns import Column, Conventions
 from afa_lib.own_data.layout import UNNAMED
 
@@ -26,7 +26,7 @@ _ID_HEADING = re.compile(rf"|unnamed: 0|mrn|(p|pt|pat|u?subj)?\W?id|{_CASE}\W?(i
 _MAYBE_ID_HEADING = re.compile(
     rf"(?i:.*[\W_]id|id[\W_].*|{_CASE}|name|row|index|((s|sl|sr|serial)\W*)?{_NUMBER}\.?)|.*[a-z](ID|Id)"
 )
-_REMARKS_HEADING = re.compile(r"notes?|comments?|remarks?")
+REMARKS_HEADING = re.compile(r"notes?|comments?|remarks?")
 
 
 def _stop(column: Column, doubt: str, *options: str) -> NoReturn:
@@ -34,32 +34,22 @@ def _stop(column: Column, doubt: str, *options: str) -> NoReturn:
 
 
 def decide(
-    columns: dict[str, Column], given: dict[str, str], prices: Any, trained: Collection[Any], find_ids: bool
+    columns: dict[str, Column], given: dict[str, str], prices: Any, trained: Schema | None, find_ids: bool
 ) -> dict[str, str]:
-    """Each column's role: as ``given`` by the options, by a model's ``trained`` features, or by its cells."""
-    role, needed = dict[str, str](), {name_key(str(name)) for name in trained}
-    present = set(map(name_key, columns))
-    absent = [name for name in trained if name_key(str(name)) not in present]
+    """Each column's role: as ``given`` by the options, by a ``trained`` model's features, or by its cells."""
+    role: dict[str, str] = {}
     for name, column in columns.items():
         is_first = set(role.values()) <= {CLASS, LEFT_OUT}
-        if name in given or name_key(name) in needed:
-            role[name] = given.get(name, FEATURE)
-        elif trained:  # Beside a test that the file lacks, any other column may be that test, renamed.
-            if absent and not _has_id_heading(column):
-                raise ValueError(
-                    f"there is no column {listed(absent)}, but there is {name!r}, which the model does not "
-                    "know; rename it, add the others as empty columns, or name it in `ignore` or `id_column`"
-                )
-            role[name] = ID if _has_id_heading(column) or (is_first and not column.parsed) else LEFT_OUT
-        elif name.startswith(UNNAMED):
-            _stop(column, "has values but no heading; give it one, or", "ignore")
+        if name in given:
+            role[name] = given[name]
+        elif trained:
+            role[name] = _role_in_new_cases(column, trained, columns, is_first)
         else:
             role[name] = _role_of(column, prices.get(name), bool(prices), is_first)
+
     ids = [columns[name] for name in columns if role[name] == ID and name not in given]
-    for column in (c for c in ids if c.name and not trained and (find_ids or ID in given.values())):
-        for cell, count in (commonest for commonest in column.known.most_common(1) if commonest[1] > 1):
-            doubt = f"has the id {text_of(cell)!r} in {count} rows. To join them into one case, set"
-            _stop(column, f"{doubt} `id_column` to it; if each row is a case,", "ignore", "nominal")
+    if not trained and (find_ids or ID in given.values()):
+        _check_no_id_repeats(ids)
     whole = [column for column in ids if find_ids and len(column.known) == len(column.cells)]
     best = max(whole, key=lambda column: (_has_id_heading(column), bool(column.words)), default=None)
     role |= {column.name: LEFT_OUT for column in ids if column is not best}
@@ -68,8 +58,45 @@ def decide(
     return role
 
 
+def _check_no_id_repeats(ids: list[Column]) -> None:
+    for column in ids:
+        if column.name and column.known.total() > len(column.known):
+            [(cell, count)] = column.known.most_common(1)
+            doubt = f"has the id {text_of(cell)!r} in {count} rows. To join them into one case, set"
+            _stop(column, f"{doubt} `id_column` to it; if each row is a case,", "ignore", "nominal")
+
+
+def _role_in_new_cases(column: Column, trained: Schema, columns: dict[str, Column], is_first: bool) -> str:
+    """Any column but the model's own is left out, unless it may be a test that the file lacks, renamed."""
+    tests = {name_key(str(name)): name for name in trained.columns}
+    if name_key(column.name) in tests:
+        return FEATURE
+    if _has_id_heading(column):
+        return ID
+    absent = [tests[key] for key in sorted(tests.keys() - map(name_key, columns))]
+    if renamed := [test for test in absent if _may_be(column, test, trained)]:
+        doubt = f"there is no column {listed(renamed)}, but there is {column.name!r}, which is unknown"
+        raise ValueError(f"{doubt}; rename it, add those as empty columns, or set `ignore` or `id_column`")
+    return ID if is_first and not column.parsed else LEFT_OUT
+
+
+def _may_be(column: Column, test: Any, trained: Schema) -> bool:
+    """Whether the column could hold the results of ``test``, as names, remarks and other dates could not."""
+    if REMARKS_HEADING.fullmatch(name_key(column.name)):
+        return False
+    if not column.known or test in trained.blank:
+        return True
+    kinds = {number.kind for number in column.parsed.values()}
+    if (domain := trained.domains[trained.columns.index(test)]) is None:
+        return trained.habits.get(test, PLAIN).kind in kinds
+    are_categories = len(column.known) < column.known.total() and not any(kinds)
+    return are_categories or any(at is not None for at in map(Spellings(domain).position, column.known))
+
+
 def _role_of(column: Column, price: float | None, has_prices: bool, is_first: bool) -> str:
     """FEATURE, ID or LEFT_OUT. A column with a ``price`` is used, or it stops."""
+    if column.name.startswith(UNNAMED):
+        _stop(column, "has values but no heading; give it one, or", "ignore")
     words, known = [] if column.declared else column.words, column.known.total()
     digits_lead = sum(text_of(word)[0].isdigit() for word in words) > len(words) / 2
     are_serial = len(words) > MANY and len({text_of(c).rstrip("0123456789") for c in column.known}) == 1
@@ -85,16 +112,15 @@ def _role_of(column: Column, price: float | None, has_prices: bool, is_first: bo
         doubt = f"holds text that seldom repeats, such as {listed(words[:1])}; rewrite it as numbers, or"
         _stop(column, doubt, "nominal", "ignore")
     is_time = column.is_numeric and any(number.kind for number in column.parsed.values())
-    is_spare = _REMARKS_HEADING.fullmatch(name_key(column.name)) or (is_time and has_prices)
+    is_spare = REMARKS_HEADING.fullmatch(name_key(column.name)) or (is_time and has_prices)
     return LEFT_OUT if is_spare and price is None else FEATURE
 
 
 def _has_id_heading(column: Column) -> bool:
     """So has patient_id. Not so a site_id of three sites, nor an index that is a measurement."""
     distinct, rows = len(column.known), len(column.cells)
-    tells_apart = column.known.total() > 0.9 * rows and (
-        distinct == rows or distinct > min(FEW, rows / 2 + 1)
-    )
+    is_varied = distinct == rows or distinct > min(FEW, rows / 2 + 1)
+    tells_apart = is_varied and column.known.total() > 0.9 * rows
     may_be = _MAYBE_ID_HEADING.fullmatch(column.name) and tells_apart and column.is_whole
     return bool(may_be or _ID_HEADING.fullmatch(name_key(column.name)))
 
@@ -131,7 +157,7 @@ def values_of(column: Column, by: Conventions) -> tuple[Any, Habits]:
     if not column.asked:
         _check_commas(column, by)
         habits = habits.spanning(numbers)
-        if habits.strays(numbers):
+        if habits.has_codes_in(numbers):
             column.as_numbers(habits, by.usual)  # which now stops at a code such as -999
         _check_scale(column, habits.unit, numbers)
     return numbers, habits

@@ -4,7 +4,8 @@ import datetime
 import io
 import re
 import zipfile
-from typing import Any
+from collections.abc import Iterator
+from typing import IO, Any
 from xml.etree import ElementTree
 
 from openpyxl.utils.cell import coordinate_to_tuple
@@ -14,6 +15,7 @@ from afa_lib.datasets.cells import Cell, Percentage, listed, name_key
 from afa_lib.own_data.grid import MAX_CELLS, UNCALCULATED, Grid, check_size, numbered
 
 MAX_UNZIPPED_MEGABYTES = 400
+Place = tuple[int, int]  # a row and a column, counted from 1
 
 
 def workbook_grids(raw: bytes, sheet: str | None) -> list[Grid]:
@@ -34,7 +36,7 @@ def workbook_grids(raw: bytes, sheet: str | None) -> list[Grid]:
         raise ValueError("this is not a readable .xlsx workbook; save it as .xlsx or CSV") from None
 
 
-def _grid(book: Any, title: str, oddities: dict[tuple[int, int], str]) -> Grid:
+def _grid(book: Any, title: str, oddities: dict[Place, str]) -> Grid:
     page = book.get_sheet_by_name(title)
     records = [[_cell(value) for value in row] for row in page.to_python(skip_empty_area=False)]
     for (row, column), shown in oddities.items():
@@ -60,37 +62,56 @@ def _cell(value: Any) -> Cell:
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
 
 
-def _oddities(archive: zipfile.ZipFile, title: str) -> dict[tuple[int, int], str]:
+def _oddities(archive: zipfile.ZipFile, title: str) -> dict[Place, str]:
     """By row and column: "%" for a percentage, an error's name, or UNCALCULATED. Also checks the size."""
-    members = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
-
-    def found(part: str, path: str) -> list[ElementTree.Element]:
-        return ElementTree.fromstring(archive.read(members[part])).findall(path) if part in members else []
-
-    [own] = [page for page in found("xl/workbook.xml", ".//{*}sheet") if page.get("name") == title]
-    link = next(value for key, value in own.items() if key.endswith("}id"))
-    [target] = [r.attrib["Target"] for r in found("xl/_rels/workbook.xml.rels", "*") if r.get("Id") == link]
-    formats = {f.get("numFmtId"): f.get("formatCode", "") for f in found("xl/styles.xml", "{*}numFmts/*")}
-    formats = {"9": "%", "10": "%"} | formats
-    codes = [formats.get(style.get("numFmtId"), "") for style in found("xl/styles.xml", "{*}cellXfs/*")]
-    percent = {str(style) for style, code in enumerate(codes) if "%" in re.sub(r'".*?"|[\\_*].', "", code)}
-
-    oddities, results, row, column, extent = {}, {}, 0, 0, (0, 0)
-    with archive.open(members["xl/" + target.lower().removeprefix("/").removeprefix("xl/")]) as xml:
-        for line in (element for _, element in ElementTree.iterparse(xml) if element.tag.endswith("}row")):
-            row, column = int(line.get("r", row + 1)), 0
-            for cell in line:
-                column = coordinate_to_tuple(cell.attrib["r"])[1] if cell.get("r") else column + 1
-                parts = {part.tag.rpartition("}")[2]: part.text for part in cell}
-                extent = (row, max(extent[1], column)) if parts else extent
-                if "f" in parts:
-                    results[row, column] = parts.get("v") or ("" if cell.get("t") == "str" else None)
-                if parts.get("v") and (cell.get("t") == "e" or cell.get("s") in percent):
-                    oddities[row, column] = str(parts["v"]) if cell.get("t") == "e" else "%"
-            line.clear()
+    percent_styles, oddities, results = _percent_styles(archive), {}, {}
+    height = width = 0
+    for (row, column), cell in _filled_cells(archive, title):
+        height, width = row, max(width, column)
+        parts = {part.tag.rpartition("}")[2]: part.text for part in cell}
+        value = parts.get("v")
+        if "f" in parts:  # a formula
+            results[row, column] = value or ("" if cell.get("t") == "str" else None)
+        if value and cell.get("t") == "e":
+            oddities[row, column] = value
+        elif value and cell.get("s") in percent_styles:
+            oddities[row, column] = "%"
     # calamine fills the whole rectangle. Titles and gaps get some room here, and `numbered` counts exactly.
-    check_size(columns=extent[1], cells=max(extent[0] * extent[1] - MAX_CELLS, 0))
+    check_size(columns=width, cells=max(height * width - MAX_CELLS, 0))
     # Some writers store 0 for every formula, and ask Excel to work them out on opening.
-    deferred = any(c.get("fullCalcOnLoad") in ("1", "true") for c in found("xl/workbook.xml", "{*}calcPr"))
+    deferred = {c.get("fullCalcOnLoad") for c in _found(archive, "workbook.xml", "calcPr")} & {"1", "true"}
     placeholders = deferred and set(results.values()) <= {"0", None}
     return oddities | {place: UNCALCULATED for place, v in results.items() if v is None or placeholders}
+
+
+def _part(archive: zipfile.ZipFile, path: str) -> IO[bytes]:
+    """A file under xl/, however the writer spelt its path. One that is absent reads as empty."""
+    members = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
+    name = members.get("xl/" + path.lower().removeprefix("/").removeprefix("xl/"))
+    return archive.open(name) if name else io.BytesIO(b"<empty/>")
+
+
+def _found(archive: zipfile.ZipFile, path: str, tag: str) -> list[ElementTree.Element]:
+    return ElementTree.parse(_part(archive, path)).findall(".//{*}" + tag)
+
+
+def _percent_styles(archive: zipfile.ZipFile) -> set[str]:
+    formats = {f.get("numFmtId"): f.get("formatCode", "") for f in _found(archive, "styles.xml", "numFmts/*")}
+    formats = {"9": "%", "10": "%"} | formats
+    codes = [formats.get(style.get("numFmtId"), "") for style in _found(archive, "styles.xml", "cellXfs/*")]
+    return {str(style) for style, code in enumerate(codes) if "%" in re.sub(r'".*?"|[\\_*].', "", code)}
+
+
+def _filled_cells(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[Place, ElementTree.Element]]:
+    [sheet] = [page for page in _found(archive, "workbook.xml", "sheet") if page.get("name") == title]
+    link = next(value for key, value in sheet.items() if key.endswith("}id"))
+    [target] = [r for r in _found(archive, "_rels/workbook.xml.rels", "Relationship") if r.get("Id") == link]
+    row = 0
+    for _, element in ElementTree.iterparse(_part(archive, target.attrib["Target"])):
+        if element.tag.endswith("}row"):
+            row, column = int(element.get("r", row + 1)), 0
+            for cell in element:
+                column = coordinate_to_tuple(cell.attrib["r"])[1] if cell.get("r") else column + 1
+                if len(cell):
+                    yield (row, column), cell
+            element.clear()

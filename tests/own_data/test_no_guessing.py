@@ -35,8 +35,12 @@ def test_an_accountants_amounts(read):
     assert list(read(column("(1)", "(2)")).X.x) == ["(1)", "(2)"]
 
 
-def test_a_remark_of_two_lines_is_one_cell(read):
-    assert len(read(CLEAN.replace("None", '"dull, mostly,\nat night"')).X) == 4
+@pytest.mark.parametrize(
+    "remark", ["dull, mostly,\nat night", "dull, low, left, deep\nworse, late, hot, dry"]
+)
+def test_a_remark_of_two_lines_is_one_cell(read, remark):
+    pain = read(CLEAN.replace("None", f'"{remark}"')).X.pain
+    assert len(pain) == 4 and pain.iloc[0] == remark.replace("\n", " ")
 
 
 @pytest.mark.parametrize(
@@ -44,6 +48,9 @@ def test_a_remark_of_two_lines_is_one_cell(read):
     [
         (CLEAN.replace("Köln", '"'), "quotation mark opened on line 2"),
         (CLEAN.replace("ill\n", '"\n'), "quotation mark opened on line 2"),
+        (CLEAN.replace("Köln", '"').replace(",", ", "), "quotation mark opened on line 2"),
+        ('x,size,outcome\n1,"big,a\n2,5",b\n3,small,a\n', "quotation mark opened on line 2"),
+        ('x, size, outcome\n1, "big, a\n2, 5", b\n3, small, a\n', "quotation mark opened on line 2"),
         (CLEAN.replace("3,mild,", "3,"), "row 5 has 3 cells"),
         ("".join([*CASES[:2], HEADER, *CASES[2:]]), "row 1 has a class, but is above the header"),
         ("x,Outcome?\n1,no outcome\n2,outcome\n3,outcome\n", "did you mean 'Outcome\\?'"),
@@ -105,6 +112,13 @@ def with_column(heading, *cells):
         (with_column("repeats", 2, 1, 1), "'repeats' holds '2'"),
         (with_column("notes", "plus the courier's fee", "", ""), "'notes' holds"),
         (with_column("currency", "USD", "USD", "EUR"), "'currency' holds 'EUR'"),
+        (with_column("courier ($)", 5, 0, 0), "holds '5'"),
+        (with_column("price last year", 11, 0, 990), "several columns"),
+        (with_column("courier", "$5", "", ""), "'courier' holds '\\$5'"),
+        (with_column("notes", "$5 more at night", "", ""), "'notes' holds"),
+        (with_column("weekend surcharge", 5, 0, 0), "'weekend surcharge' holds '5'"),
+        (PRICES.replace("cost", "cost,notes").replace("12.5", "12,50"), "row 2 has too many cells"),
+        (with_column("wait", 1, 2, 3).replace("12.5", "12,5"), "row 2 has too many cells"),
         (PRICES + "visit,50\n", "no test pays 'visit'"),
         (PRICES + "Visit fee,50\n", "no test pays 'Visit fee'"),
         (with_column("shares", "a", "a", "") + "dose,12.5,b\na,1,\nb,2,\n", "may share one fee"),
@@ -121,6 +135,19 @@ def test_a_price_list_with_something_that_has_no_place(read, prices, cause):
     [
         with_column("notes", "fasting", "no charge", "by post"),
         with_column("ready in", "2 days", "1 day", ""),
+        with_column("TAT (h)", 24, 1, ""),
+        with_column("HCPCS", 82465, "", ""),
+        with_column("sample volume (ml)", 5, 0, 2.5),
+        with_column("normal range", "<200", "", "3-5"),
+        with_column("sensitivity", "95%", "80%", ""),
+        with_column("cost centre", 4410, 4410, 4420),
+        with_column("setup time (min)", 10, 5, 0),
+        with_column("VAT", 0, 0, "0%"),
+        with_column("asked of", "city", "", ""),
+        with_column("notes", "see the fee schedule", "free of charge", "no extra charge"),
+        with_column("wait", 2, 0, 0).replace("cost", "2024 price"),
+        "Fee schedule\n" + PRICES + "From the clinic's fee schedule\n",
+        "Fee schedule,2024\n" + PRICES.partition("\n")[2],
         with_column("CPT code", 80061, 80048, 85025),
         with_column("currency", "USD", "USD", "USD"),
         '"feature" "cost"\n"1" "dose" 12.5\n"2" "pain" 0\n"3" "city" 1200\n',
@@ -146,6 +173,32 @@ def test_a_last_new_case_is_no_total_or_footnote(read, model, last):
 def test_a_renamed_column_is_not_taken_for_a_test_not_done(read, model, header):
     with pytest.raises(ValueError, match="no column 'pain', but there is 'Pain level'"):
         read(f"{header}\n,,Bern\n", target=None, like=model)
+
+
+@pytest.mark.parametrize(
+    ("lacking", "heading", "cells", "is_read"),
+    [
+        ("dose", "notes", ["", ""], True),
+        ("pain", "Comments", ["fasting", "fasting"], True),
+        ("pain", "history", ["fell at home", "sent by her doctor"], True),
+        ("dose", "seen", ["2024-01-05", "2024-01-05"], True),
+        ("dose", "ward", ["north", "north"], True),
+        ("dose", "dosage", ["1.5", "2"], False),
+        ("pain", "ache", ["Mild", ""], False),
+        ("pain", "ache", ["Y", "Y"], False),
+    ],
+)
+def test_only_a_column_that_could_be_the_absent_test_stops_new_cases(
+    read, model, lacking, heading, cells, is_read
+):
+    other, value = ("pain", "mild") if lacking == "dose" else ("dose", 2)
+    text = f"city,{other},{heading}\n" + "".join(f"Bern,{value},{cell}\n" for cell in cells)
+    if is_read:
+        with pytest.warns(UserWarning, match=f"no column '{lacking}', so those tests count as not done"):
+            assert read(text, target=None, like=model).X[lacking].isna().tolist() == [True, True]
+    else:
+        with pytest.raises(ValueError, match=f"no column '{lacking}', but there is '{heading}'"):
+            read(text, target=None, like=model)
 
 
 def test_new_cases_bring_their_class_if_the_file_has_it(read, model):
