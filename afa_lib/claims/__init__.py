@@ -1,18 +1,15 @@
 """Each statement of the two papers, the rule that judges it, and the readings that the papers leave open."""
 
 from afa_lib.claims.judging import STATEMENTS, judge
-from afa_lib.claims.melville import PAPER_MS
-from afa_lib.claims.readings import (
-    KAPOOR,
-    MELVILLE,
-    OTHER_SETS,
-    QUESTIONS,
-    open_choices,
-    other_sets,
-    run_grid,
-)
+from afa_lib.claims.readings import KAPOOR, MELVILLE, OTHER_SETS, open_choices, other_sets, run_grid
 
 __all__ = [
-    "KAPOOR", "MELVILLE", "OTHER_SETS", "PAPER_MS", "QUESTIONS", "STATEMENTS", "judge", "open_choices",
-    "other_sets", "run_grid",
-]  # fmt: skip
+    "KAPOOR",
+    "MELVILLE",
+    "OTHER_SETS",
+    "STATEMENTS",
+    "judge",
+    "open_choices",
+    "other_sets",
+    "run_grid",
+]

@@ -8,8 +8,6 @@ import pandas as pd
 from afa_lib.claims.evidence import Measurement, Reading, by_fold, least, mean_of, ratio_of
 from afa_lib.experiments.statistics import cost_to_reach
 
-PAPER_MS = {"expected_utility": 3.77e5, "sampled_eu": 6.64e3, "random": 3.8}
-
 
 def _gaps(results: pd.DataFrame, policy: str, baseline: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """For each set, the policy's lead with a row for each fold and a column for each spend."""
@@ -41,7 +39,8 @@ def _least_lead_at_any_point(results: pd.DataFrame, reading: Reading) -> Measure
 
 
 def _least_ratio_of_times(times: pd.DataFrame, reading: Reading) -> Measurement:
-    exhaustive, sampled, random = times.groupby("policy")["ms"].mean()[list(PAPER_MS)]
+    ms = times.groupby("policy")["ms"].mean()
+    exhaustive, sampled, random = ms["expected_utility"], ms["sampled_eu"], ms["random"]
     case = f"{exhaustive:,.0f}, {sampled:,.0f} and {random:.1f} ms"
     return Measurement(min(exhaustive / sampled, sampled / random), case=case)
 

@@ -13,7 +13,7 @@ from afa_lib.companion.verdicts import KINDS, plot_readings, plot_verdicts
 from afa_lib.resources import PUBLISHED
 from afa_lib.runner.manifest import UnusableResult, command_for, read_manifest, read_result
 
-__all__ = ["by_reading", "judge_folder", "plot_readings", "plot_verdicts", "rows_of", "tally"]
+__all__ = ["QUESTIONS", "by_reading", "judge_folder", "plot_readings", "plot_verdicts", "rows_of", "tally"]
 
 _NO_FINDINGS = pd.DataFrame(columns=["id", *CHOICES, *Measurement._fields, "holds"])
 
