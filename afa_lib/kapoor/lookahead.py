@@ -20,13 +20,16 @@ DEFAULT_OUTCOMES = 500_000  # about a millisecond a purchase in the kernel, and 
 MOST_PURCHASES = 1000  # past this the kernel's weights can overflow
 
 # The kernel stands in for the sum with Eqs. 3 and 4, and for either loss.
-_ADVICE = "A lookahead with it runs in Python, for hours at depth 25. To make it quick, use SFL(depth=2)."
+_ADVICE = (
+    "A lookahead with it can take hours at depth 25. To make it quick, use SFL(depth=2) or RSFL(depth=2)."
+)
 _SUM = FastPath(
     {
         "kapoor.lookahead:enumerated": "d27f46dd",
         "kapoor.lookahead:_tallies": "be3ff453",
         "kapoor.lookahead:loss_after": "70f30963",
         "kapoor.posterior:Posterior.after_seeing": "a80dfed6",
+        "kapoor.posterior:Posterior.parameters": "d9bbd618",
         "kapoor.posterior:Posterior.mean": "c8c9f51f",
         "kapoor.posterior:Posterior.flat_means": "6730ac0c",
     },

@@ -62,9 +62,8 @@ def drawn(weights: list[float], rng: np.random.Generator) -> int:
 
 def horizon_of(policy: Any, state: ProbeState) -> float:
     """A policy chooses alike under any budget while this much remains, so experiments can share a prefix."""
-    if "horizon" in vars(type(policy)) or is_named(policy):  # a subclass may choose differently
-        return policy.horizon(state) if _HORIZONS.is_valid() else math.inf
-    return math.inf
+    is_known = is_named(policy) and hasattr(policy, "horizon")  # a subclass may choose differently
+    return policy.horizon(state) if is_known and _HORIZONS.is_valid() else math.inf
 
 
 def model_for(policy: Any, name: str | None) -> Model:

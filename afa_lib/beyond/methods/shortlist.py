@@ -32,9 +32,6 @@ class Shortlist:
         checked_budget(self.optimism, "optimism")
         checked_budget(self.shortlist, "shortlist")
 
-    def horizon(self, state: ProbeState) -> float:
-        return math.inf
-
     def promise(self, state: ProbeState) -> np.ndarray:
         """For each feature, the χ² between it and the class that we may hope for with the money left.
 
