@@ -4,7 +4,7 @@ notebooks/beyond/2_trust has the measurements themselves.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,7 +13,6 @@ import pandas as pd
 from scipy.optimize import nnls
 from threadpoolctl import threadpool_limits
 
-from afa_lib.beyond.own_table.assessment import assessed
 from afa_lib.beyond.own_table.forecasting import WEIGHTS, Weights, forecast_signs
 from afa_lib.beyond.own_table.job import Classifier, Job
 from afa_lib.datasets.cells import FileNote
@@ -22,17 +21,10 @@ from afa_lib.experiments.comparison import listed_sets
 from afa_lib.experiments.statistics import t_test
 from afa_lib.experiments.trials import Trial, run_trials
 
-__all__ = [
-    "WEIGHTS",
-    "Study",
-    "compare_studies",
-    "fitted_weights",
-    "forecast_signs",
-    "mean_intervals",
-    "promises",
-]
+__all__ = ["WEIGHTS", "Study", "compare_studies", "fitted_weights", "forecast_signs", "mean_intervals"]
 
 MOST_ROWS = 500
+ROUND = 0.025  # the share of a table's cells that one list buys
 
 
 class Study(NamedTuple):
@@ -64,6 +56,7 @@ def compare_studies(
     *,
     measure: Callable[[Study], Iterable[dict[str, Any]]],
     known: float,
+    rounds: int = 0,
     blanks: str = "at random",
     prices: str = "equal",
     repeats: int = 1,
@@ -77,26 +70,29 @@ def compare_studies(
     ``models`` is {label: the case budget in tests of the mean price, or None for no budget}. Three fifths of
     the rows, but at most 500, are for training. ``prices`` are "equal", or "unequal" from 1 to 30. ``blanks``
     fall "at random", or "among the well": the commonest class then has half of ``known``, others twice.
+    Before the measure, ``rounds`` of the job's own lists are bought.
     """
     trials = []
     for one in listed_sets(data):
         for label, tests in models.items():
             for repeat in range(repeats):
                 labels = {"dataset": one.name, "policy": label, "repeat": repeat}
-                arguments = measure, one, tests, known, blanks, prices, [seed, repeat, round(1000 * known)]
-                trials.append(Trial(labels, _measured, arguments))
+                design = one, tests, known, blanks, prices, [seed, repeat, round(1000 * known)]
+                trials.append(Trial(labels, _measured, (measure, rounds, *design)))
     return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
 
 
-def _measured(
-    measure: Callable[[Study], Any],
-    data: Dataset,
-    tests: float | None,
-    known: float,
-    blanks: str,
-    prices: str,
-    seed: list[int],
-) -> list[dict[str, Any]]:
+def _measured(measure: Callable[[Study], Any], rounds: int, *design: Any) -> list[dict[str, Any]]:
+    study = _study(*design)
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=FileNote):
+        for _ in range(rounds):
+            study = study.bought(study.job.cells(n=round(ROUND * study.hidden.size)))
+        return list(measure(study))
+
+
+def _study(
+    data: Dataset, tests: float | None, known: float, blanks: str, prices: str, seed: list[int]
+) -> Study:
     rng = np.random.default_rng([*seed, len(data.X), prices == "equal"])
     train, new = np.split(rng.permutation(len(data.X)), [min(MOST_ROWS, len(data.X) * 3 // 5)])
     hidden, costs = data.X.iloc[train], pd.Series(1.0, data.X.columns)
@@ -106,22 +102,7 @@ def _measured(
     chances = known * np.where(y == y.mode()[0], of_the_well, of_the_others)[:, None]
     sparse = Dataset(hidden.where(rng.random(hidden.shape) < chances), y, costs, available=hidden.notna())
     job = Job(sparse, None if tests is None else tests * costs.mean(), seed=int(rng.integers(2**31)))
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=FileNote):
-        return list(measure(Study(job, hidden, data.X.iloc[new], data.y.iloc[new])))
-
-
-def promises(study: Study) -> Iterator[dict[str, float]]:
-    """The true ``error`` and what ``assessed`` stated, and the overconfidence with and without calibration.
-
-    Overconfidence is the mean stated probability of the answer, less the accuracy. All are in points.
-    """
-    stated = assessed(study.job)
-    found = {"estimate": stated.error, "low": stated.low, "high": stated.high}
-    for name, calibrate in {"uncalibrated": False, "calibrated": True}.items():
-        model = study.trained(calibrate=calibrate)
-        found["error"] = 1 - study.accuracy(model)
-        found[name] = model.predict_proba(study.new_X).max(axis=1).mean() - (1 - found["error"])
-    yield {name: 100 * value for name, value in found.items()}
+    return Study(job, hidden, data.X.iloc[new], data.y.iloc[new])
 
 
 def mean_intervals(rows: pd.DataFrame, column: str, by: list[str], over: str = "dataset") -> pd.DataFrame:

@@ -1,12 +1,12 @@
 """What to expect of a job's classifier on new cases. notebooks/beyond/2_trust checks the interval."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.stats import beta
 
-from afa_lib.beyond.own_table.job import Job
+from afa_lib.beyond.own_table.job import Classifier, Job
 from afa_lib.kapoor import BoundedActiveClassifier
 from afa_lib.kapoor.calibration.filling import drawn_scores, filled
 from afa_lib.kapoor.calibration.tempering import FOLDS, held_out_folds
@@ -15,10 +15,9 @@ from afa_lib.melville.table import Table
 ENOUGH_ROWS = 10_000  # no further fold is tried once this many have been held out
 LARGE_CLASS = 20  # rows; if so many have no value of a test, that is no accident
 TREES = 16  # of a fold's PartialDataClassifier: half its own, for nearly the same answers
-REDEALS = 3  # see _stand_ins
-# What a cross-validated row is worth as an independent trial, chosen on the benchmark's dev sets. The folds
-# share their training rows, and the final classifier is none of theirs.
-ROW_WORTH = 0.4
+# These were chosen on the benchmark's dev sets and on made-up tables.
+REDEALS, FEW_VALUES = 3, 20  # see _stand_ins and _whole_confusion
+VALUES_A_TRIAL, ROWS_A_TRIAL, GLOOM = 1.5, 2, 0.35  # see _interval_of_mistakes
 WIDE, MOST_CLASSES = 0.2, 10
 
 
@@ -38,10 +37,17 @@ class Assessment(NamedTuple):
     def recall(self) -> pd.Series:
         return np.diag(self.confusion) / self.confusion.sum(axis=1)
 
+    @property
+    def recall_interval(self) -> pd.DataFrame:
+        """``low`` and ``high``. A row counts half, since no two folds strike one balance between the classes."""
+        rows = self.confusion.sum(axis=1)
+        fewest, most = _interval_of_mistakes(1 - self.recall, rows / 2, self.known / 2)
+        return pd.DataFrame({"low": 1 - most, "high": 1 - fewest})
+
     def __str__(self) -> str:
         rows = self.confusion.sum(axis=1)
         lines = [
-            f"Error on new cases: about {self.error:.1%} (interval {self.low:.0%} to {self.high:.0%}). "
+            f"Error on new cases: about {self.error:.1%} (95% interval {self.low:.0%} to {self.high:.0%}). "
             f"Always answering the commonest class: {self.majority_error:.1%}."
         ]
         if self.high - self.low > WIDE and self.known.sum() < 0.75 * rows.sum():
@@ -57,17 +63,18 @@ class Assessment(NamedTuple):
             blind = (self.penalties @ rows).min() / rows.sum()
             lines.append(f"Mean penalty: {mean:.3g}. The best answer without any test: {blind:.3g}.")
         lines.append(f"Mean spend on a case: {self.mean_spend:.2f}.\n")
-        return "\n".join([*lines, by_class(self.confusion, recall=self.recall.map("{:.0%}".format))])
+        spans = self.recall_interval.apply("{0.low:.0%} to {0.high:.0%}".format, axis=1)
+        return "\n".join([*lines, by_class(self.confusion, self.recall, spans)])
 
 
-def by_class(confusion: pd.DataFrame, **columns: pd.Series) -> str:
-    """The confusion table with further columns. Of many classes, it shows those most often missed."""
+def by_class(confusion: pd.DataFrame, recall: pd.Series, spans: pd.Series) -> str:
+    """The confusion table with each recall and its interval. Of many classes, those most often missed."""
     rows, title, table = confusion.sum(axis=1), "", confusion
     if len(rows) > MOST_CLASSES:
         title = f"The {MOST_CLASSES} classes of {len(rows)} that were missed most often:\n"
         table = rows.to_frame("rows").loc[(rows - np.diag(table)).nlargest(MOST_CLASSES).index]
-    short = pd.concat([table, pd.DataFrame(columns).loc[table.index]], axis=1)
-    short = short.rename(index=_short, columns=_short)
+    recalls = pd.DataFrame({"recall": recall.map("{:.0%}".format), "95% interval": spans}).where(rows > 0, "")
+    short = pd.concat([table, recalls.loc[table.index]], axis=1).rename(index=_short, columns=_short)
     return title + short.rename_axis(index="truth", columns=table.columns.name).to_string()
 
 
@@ -75,16 +82,26 @@ def _short(name: object) -> str:
     return text if len(text := " ".join(str(name).split())) <= 20 else text[:19] + "…"
 
 
-def interval_of(share: float, trials: float) -> tuple[float, float]:
+def interval_of(share: Any, trials: Any) -> tuple[Any, Any]:
     """Jeffreys' 95% interval."""
-    low, high = beta.ppf([0.025, 0.975], share * trials + 0.5, (1 - share) * trials + 0.5)
-    return min(low, share), max(high, share)
+    low, high = (beta.ppf(end, share * trials + 0.5, (1 - share) * trials + 0.5) for end in (0.025, 0.975))
+    return np.minimum(low, share), np.maximum(high, share)
 
 
-def _stand_ins(
-    table: Table, folds: list[np.ndarray], rng: np.random.Generator
-) -> tuple[list[np.ndarray], list[int]]:
-    """Copies of the table's codes with the blanks filled, and the weight of each copy's errors.
+def _interval_of_mistakes(share: Any, rows: Any, values: Any) -> tuple[Any, Any]:
+    """In whole points, for a share cross-validated on ``rows`` of which a test is known in ``values``.
+
+    The doubts of few rows and of few values add up. Neither is an independent trial: the folds share their
+    training rows, and the final classifier is none of theirs. Filled rows also lose what tests say only
+    together, which can only add mistakes, so the lower end falls with the share of blanks.
+    """
+    low, high = interval_of(share, 1 / (VALUES_A_TRIAL / np.maximum(values, 0.5) + ROWS_A_TRIAL / rows))
+    low *= 1 - GLOOM * np.sqrt(np.maximum(1 - values / rows, 0))
+    return np.floor(100 * low) / 100, np.ceil(100 * high) / 100
+
+
+def _stand_ins(table: Table, folds: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """Copies of the table's codes with the blanks filled.
 
     The first is filled from each row's own fold. But a fold has few values of each test, and by chance they
     stray differently in each, which hides a part of the overlap. To measure that part, the last copy is
@@ -93,7 +110,7 @@ def _stand_ins(
     """
     known, labels, members = ~np.isnan(table.codes), table.labels, np.eye(len(table.classes))[table.labels]
     if known.all():
-        return [table.codes], [1]
+        return table.codes[None]
     scores = drawn_scores(table.codes, table.schema.sizes > 0, labels, rng)
     # Where a class never had a test, its blanks would give it away, so it gets any class's values.
     never_tested = (members.T @ known == 0) & (members.sum(axis=0) >= LARGE_CLASS)[:, None]
@@ -105,16 +122,31 @@ def _stand_ins(
             fold[rows] = k
         own, anyones = (filled(table.codes, known, scores, g) for g in (fold + (FOLDS + 1) * labels, fold))
         copies.append(np.where(never_tested[labels], anyones, own))
-    return copies, [REDEALS, *[-1] * REDEALS, REDEALS]
+    return np.array(copies)
 
 
-def _whole_confusion(counts: np.ndarray, weights: list[int]) -> np.ndarray:
-    """The weighted mean of ``counts[copy, truth, answer]``, in whole rows and with no count below 0."""
+def _whole_confusion(counts: np.ndarray, values: float) -> np.ndarray:
+    """The first copy's ``counts[copy, truth, answer]`` with the overlap that it hides, in whole rows.
+
+    With few ``values`` of a test, many folds have none. The flattery then fails to cancel, so less is added.
+    """
+    if len(counts) == 1:
+        return counts[0]
     rows, wrong = counts[0].sum(axis=1), counts * (1 - np.eye(counts.shape[1]))
-    misses = np.clip(weights @ wrong.sum(axis=2) / sum(weights), 0, rows)
-    pattern = (wrong[0] + wrong[-1]).cumsum(axis=1)
-    reached = np.rint(misses[:, None] * pattern / np.maximum(pattern[:, -1:], 1)).astype(int)
+    own, *redealt, whole = wrong.sum(axis=2)
+    hidden = (whole - np.mean(redealt, axis=0)) * values / (values + FEW_VALUES)
+    misses, pattern = np.clip(own + hidden, 0, rows), (wrong[0] + wrong[-1]).cumsum(axis=1)
+    reached = np.rint(misses.round(6)[:, None] * pattern / np.maximum(pattern[:, -1:], 1)).astype(int)
     return np.diff(reached, prepend=0) + np.diag(rows - reached[:, -1])
+
+
+def _fitted_to(fold: Table, job: Job, exponent: float | None) -> Classifier:
+    """The job's classifier of some rows, spared a cross-validation of its own where that matters little."""
+    model, X, y = job.model(), fold.frame(), fold.classes[fold.labels]
+    if isinstance(model, BoundedActiveClassifier):
+        return model.fit_tempered(X, y, exponent)
+    # Without penalties, calibration changes none of its answers.
+    return model.set_params(calibrate=job.data.loss_matrix is not None, n_estimators=TREES).fit(X, y)
 
 
 def assessed(job: Job) -> Assessment:
@@ -125,38 +157,38 @@ def assessed(job: Job) -> Assessment:
     Example: ``print(assessed(Job(data, case_budget=20)))``
     """
     table, rng = job.table.take(np.flatnonzero(job.table.labels >= 0)), np.random.default_rng(job.seed)
-    X, labels, classes = table.frame(), table.labels, pd.Index(table.classes)
+    labels, classes, features = table.labels, pd.Index(table.classes), np.arange(table.codes.shape[1])
     folds = list(held_out_folds(labels, rng, ENOUGH_ROWS))
-    copies, weights = _stand_ins(table, [test for _, test in folds], rng)
-    counts, use = np.zeros((len(copies), len(classes), len(classes)), dtype=int), np.full(X.shape[1], 1e-9)
-    for train, test in folds:
-        model = job.model()
-        if not isinstance(model, BoundedActiveClassifier):  # calibration alone changes none of its answers
-            model.set_params(calibrate=job.data.loss_matrix is not None, n_estimators=TREES)
-        model.fit(X.iloc[train], table.classes[labels[train]])
-        cases = table.schema.decode(np.vstack([copy[test] for copy in copies]))
-        answers = classes.get_indexer(model.predict(cases)).reshape(len(copies), -1)
-        np.add.at(counts, (np.arange(len(copies))[:, None], labels[test], answers), 1)
-    if isinstance(model, BoundedActiveClassifier):
-        model.fit(job.data.X, job.data.y)
-        cases = table.schema.decode(rng.permutation(copies[-1])[:ENOUGH_ROWS])
-        use, spend = use + model.tests_done(cases).mean(axis=0), model.spend(cases).mean()
-    else:
-        use += model.model_.forest.importance[: len(use)]
-        spend = job.price_of(np.zeros(len(use), dtype=int), np.arange(len(use))).sum()
+    copies = _stand_ins(table, [test for _, test in folds], rng)
+    whole, exponent = job.model(), None
+    if isinstance(whole, BoundedActiveClassifier):
+        exponent = whole.fit(job.data.X, job.data.y).exponent_
 
-    confusion, members = _whole_confusion(counts, weights), np.eye(len(classes))[labels]
-    rows, error = confusion.sum(), 1 - np.trace(confusion) / confusion.sum()
-    values = members.T @ ~np.isnan(table.codes) @ use / use.sum() * rows / len(labels)
-    # The rows that a stratified sample with so many values in each class is worth. A case draws on several
-    # tests, each known in other rows, so the truth lies between that and all the rows.
-    stratified = 1 / (members.mean(axis=0) ** 2 / np.maximum(values, 1)).sum()
+    counts = np.zeros((len(copies), len(classes), len(classes)), dtype=int)
+    for train, test in folds:
+        model = _fitted_to(table.take(train), job, exponent)
+        answers = classes.get_indexer(model.predict(table.schema.decode(np.vstack(copies[:, test]))))
+        np.add.at(
+            counts, (np.arange(len(copies))[:, None], labels[test], answers.reshape(len(copies), -1)), 1
+        )
+
+    if isinstance(whole, BoundedActiveClassifier):
+        cases = table.schema.decode(rng.permutation(copies[-1])[:ENOUGH_ROWS])
+        use, spend = whole.tests_done(cases).mean(axis=0) + 1e-9, whole.spend(cases).mean()
+    else:
+        use, spend = model.model_.forest.importance[features], job.price_of(0 * features, features).sum()
+    rows, members = counts[0].sum(), np.eye(len(classes))[labels]
+    known = members.T @ ~np.isnan(table.codes) @ use / use.sum() * rows / len(labels)
+    # The values that a stratified sample with so many in each class is worth.
+    values = 1 / (members.mean(axis=0) ** 2 / np.maximum(known, 1)).sum()
+
+    confusion = _whole_confusion(counts, values)
     return Assessment(
-        error,
-        *interval_of(error, ROW_WORTH * np.sqrt(rows * min(stratified, rows))),
+        error := 1 - np.trace(confusion) / rows,
+        *_interval_of_mistakes(error, rows, values),
         1 - members.mean(axis=0).max(),
         float(spend),
         pd.DataFrame(confusion, classes, classes).rename_axis(index="truth", columns="answer"),
-        pd.Series(values, classes),
+        pd.Series(known, classes),
         None if job.data.loss_matrix is None else job.penalties,
     )

@@ -38,15 +38,15 @@ def score_in_words(answers: pd.DataFrame, y: pd.Series, classes: np.ndarray) -> 
     np.add.at(counts, (truths, [names.index(label) for label in answers.label[scored]]), 1)
     confusion = pd.DataFrame(counts, names + strangers, names + strangers).rename_axis(columns="answer")
     wrong, rows = counts.sum() - counts.trace(), counts.sum()
-    lines.append(f"Error: {wrong:,} of {rows:,}, or {wrong / rows:.1%} (95% interval {_span(wrong, rows)}).")
+    error = wrong / rows
+    lines.append(f"Error: {wrong:,} of {rows:,}, or {error:.1%} (95% interval {_span(error, rows)}).")
     if "spend" in answers:
         spend = answers.spend[scored]
         lines.append(f"Mean spend on a case: {spend.mean():.2f}. The most: {spend.max():.2f}.")
-    tallies = list(zip(counts.diagonal(), counts.sum(axis=1), strict=True))
-    recall = pd.Series([f"{right / n:.0%}" if n else "" for right, n in tallies], confusion.index)
-    interval = pd.Series([_span(right, n) if n else "" for right, n in tallies], confusion.index)
-    return "\n".join([*lines, "", by_class(confusion, recall=recall, interval=interval)])
+    sizes = confusion.sum(axis=1)
+    recall = counts.diagonal() / sizes
+    return "\n".join([*lines, "", by_class(confusion, recall, recall.combine(sizes, _span))])
 
 
-def _span(count: int, trials: int) -> str:
-    return "{:.1%} to {:.1%}".format(*interval_of(count / trials, trials))
+def _span(share: float, trials: int) -> str:
+    return "{:.1%} to {:.1%}".format(*interval_of(share, trials))

@@ -52,10 +52,6 @@ def tempered(posterior: Posterior, exponent: float) -> Posterior:
     return posterior.with_parameters(np.where(tells[posterior.owners], flat, posterior.flat))
 
 
-def calibrated(plan_from: Callable[[np.ndarray], tuple[Plan, np.ndarray]], *table: np.ndarray) -> Posterior:
-    return tempered(plan_from(np.arange(len(table[-1])))[0].posterior, chosen_exponent(plan_from, *table))
-
-
 def chosen_exponent(
     plan_from: Callable[[np.ndarray], tuple[Plan, np.ndarray]],
     values: np.ndarray,
