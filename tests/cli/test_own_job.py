@@ -65,7 +65,7 @@ def test_the_report_is_one_file_in_which_names_stay_text(afa):
 def test_train_reports_a_held_out_error_and_classify_finishes_every_case(afa):
     HEART.X.assign(y=HEART.y).to_csv("t.csv", index=False)
     printed = afa(f"train {TABLE} --budget 7 -o c.json").out
-    error = float(re.search(r"([\d.]+)% \(interval \d+% to \d+%", printed)[1]) / 100
+    error = float(re.search(r"([\d.]+)% \(95% interval \d+% to \d+%", printed)[1]) / 100
     by_sklearn = cross_val_score(BoundedActiveClassifier(7, costs=HEART.costs), HEART.X, HEART.y)
     assert error == pytest.approx(1 - by_sklearn.mean(), abs=0.05)
 

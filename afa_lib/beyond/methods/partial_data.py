@@ -30,12 +30,14 @@ class _SkippingBlanks(ClassifierMixin, BaseEstimator):
 
     takes_frames = True  # which spares Algorithm 1 a trial fit to find that out
     model_: ShrunkBayes | Blend
+    loss_matrix: Any = None
 
     def _read(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
         """The labelled rows' codes and labels, which columns are nominal, and the number of classes."""
         frame = estimator_frame(self, X, reset=True)
         self.classes_, labels = encode_labels(y, len(frame))
         self.schema_, self.target_ = Schema.of(frame), storage.target_name(y)
+        self.penalties_ = checked_loss_matrix(self.loss_matrix, self.classes_.tolist())
         codes = self.schema_.encode(frame)
         return codes[labels >= 0], labels[labels >= 0], self.schema_.sizes > 0, len(self.classes_)
 
@@ -53,11 +55,8 @@ class _SkippingBlanks(ClassifierMixin, BaseEstimator):
         blocks = np.array_split(codes, 1 + len(codes) // 2000)  # so that memory does not grow with the rows
         return softmax(np.vstack([self.model_.log_joint(block) for block in blocks]), axis=1)
 
-    def _answers(self, probabilities: np.ndarray) -> np.ndarray:
-        return least_risky(probabilities, 1 - np.eye(len(self.classes_)))
-
     def predict(self, X: Any) -> np.ndarray:
-        answers = self._answers(self.predict_proba(X))
+        answers = least_risky(self.predict_proba(X), self.penalties_)
         return self.classes_[answers]
 
     def __sklearn_tags__(self) -> Any:
@@ -120,18 +119,14 @@ class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
             seed if isinstance(seed, np.random.Generator) else check_random_state(seed).randint(2**31 - 1)
         )
         codes, labels, is_nominal, classes = self._read(X, y)
-        self.penalties_ = checked_loss_matrix(self.loss_matrix, self.classes_.tolist())
         self.model_ = Blend(codes, labels, is_nominal, classes, trees, rng)
         if self.calibrate:
             self.model_.calibrate(codes, labels, rng)
         return self
 
-    def _answers(self, probabilities: np.ndarray) -> np.ndarray:
-        return least_risky(probabilities, self.penalties_)
-
     def progress(self, X: Any, available: Any = None) -> pd.DataFrame:
         """``label, probability, next_test`` by row, as for the bounded classifier. It waits for no test."""
-        answers = self._answers(probabilities := self.predict_proba(X))
+        answers = least_risky(probabilities := self.predict_proba(X), self.penalties_)
         stated = probabilities[np.arange(len(answers)), answers]
         columns = {"label": self.classes_[answers], "probability": stated, "next_test": None}
         frame, unseen = self._cases(X)
@@ -178,7 +173,7 @@ class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
                 model, model.schema_.decode(trial := np.zeros((1, len(features))) * np.nan), reset=True
             )
             try:
-                model._answers(model.model_.log_joint(np.nan_to_num(trial)))
+                least_risky(model.model_.log_joint(np.nan_to_num(trial)), model.penalties_)
             except ValueError as error:
                 raise TypeError(error) from None
             return model

@@ -39,7 +39,7 @@ class Assessment(NamedTuple):
 
     @property
     def recall_interval(self) -> pd.DataFrame:
-        """``low`` and ``high``. A row counts half, since no two folds strike one balance between the classes."""
+        """``low`` and ``high``. A row counts half, since each fit strikes its own balance of the classes."""
         rows = self.confusion.sum(axis=1)
         fewest, most = _interval_of_mistakes(1 - self.recall, rows / 2, self.known / 2)
         return pd.DataFrame({"low": 1 - most, "high": 1 - fewest})
