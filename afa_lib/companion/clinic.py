@@ -4,8 +4,7 @@ Its patients come from a naive Bayes model, so the truth that a learner is after
 """
 
 import itertools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,30 +80,10 @@ def _possible_patients() -> tuple[pd.DataFrame, pd.DataFrame]:
 _RECORDS, _JOINT = _possible_patients()
 
 
-def _error_of(answers: Any) -> float:
-    return float(_JOINT.to_numpy()[np.not_equal.outer(np.array(answers, dtype=object), list(SHARES))].sum())
-
-
 def true_error(classifier: Any) -> float:
     """A fitted classifier's exact error on future patients."""
-    return _error_of(classifier.predict(_RECORDS))
-
-
-class Audit(NamedTuple):
-    error: float
-    largest_bill: float
-
-
-def audit(doctor: Callable[[Callable[[str], str]], str]) -> Audit:
-    """Try ``doctor(test)``, which orders tests by calling ``test(name)``, on every possible patient."""
-
-    def visit(record: dict[str, str]) -> tuple[str, int]:
-        results: dict[str, str] = {}
-        answer = doctor(lambda name: results.setdefault(name, record[name]))
-        return answer, sum(PRICES[name] for name in results)
-
-    answers, bills = zip(*map(visit, _RECORDS.to_dict("records")), strict=True)
-    return Audit(_error_of(answers), max(bills))
+    answers = np.array(classifier.predict(_RECORDS), dtype=object)
+    return float(_JOINT.to_numpy()[np.not_equal.outer(answers, list(SHARES))].sum())
 
 
 def report_card(classifier: BoundedActiveClassifier) -> str:

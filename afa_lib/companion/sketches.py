@@ -113,29 +113,6 @@ def branching(tree: Any) -> Figure:
     return figure
 
 
-def split(column: pd.Series, labels: pd.Series, weights: pd.DataFrame) -> Figure:
-    """Each branch of a C4.5 split as a bar of the rows in it. A piece of a row with a blank is hatched."""
-    figure = canvas(7.2, 2.1)
-    axes = figure.subplots()
-    colours = dict(zip(sorted(labels.unique()), PALETTE, strict=False))
-    for lane, value in enumerate(weights):
-        own = weights.loc[weights[value] > 0, value].sort_values(ascending=False, kind="stable")
-        for row, left in (own.cumsum() - own).items():
-            hatch = "//" if pd.isna(column[row]) else ""
-            block = axes.barh(lane, own[row], left=left, color=colours[labels[row]], hatch=hatch, height=0.7)
-            backing = {"fc": "white", "ec": "none", "pad": 1}
-            axes.bar_label(block, [str(row)], label_type="center", size=8, bbox=backing)
-    for label, colour in colours.items():
-        axes.barh(0, 0, color=colour, label=label)
-    axes.barh(0, 0, color="0.6", hatch="//", label=f"{column.name} unknown")
-    axes.set_yticks(range(weights.shape[1]), [f"{column.name} = {value}" for value in weights])
-    axes.set(xlabel="Weight in the branch (blocks are numbered by row)")
-    axes.invert_yaxis()
-    axes.grid(visible=False)
-    figure.legend(loc="outside right center")
-    return figure
-
-
 def settings() -> Figure:
     """What one purchase looks like in active learning, instance completion, AFA and classification."""
     holed = np.ones((7, 5), dtype=int)  # 0 is unknown, 1 is known and 2 is just bought

@@ -45,11 +45,6 @@ def test_true_error_is_exact_and_the_patients_follow_it(budget, by_hand):
     assert 1 - doctor(budget).score(*clinic.patients(5000, 0)) == pytest.approx(by_hand, abs=0.02)
 
 
-def test_an_audit_charges_a_repeated_test_once():
-    audit = clinic.audit(lambda test: "flu" if test("swab") == test("swab") == "yes" else "cold")
-    assert audit == pytest.approx((0.1, 3))
-
-
 def test_policies_keep_to_the_budget_and_see_the_same_patients():
     ledgers = [clinic.shop(name, 31, seed=3) for name in POLICIES]
     assert [ledger.spent for ledger in ledgers] == [31] * len(POLICIES)
