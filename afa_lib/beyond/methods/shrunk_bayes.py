@@ -85,12 +85,12 @@ class ColumnCoding:
 
     def statistics(self, cells: np.ndarray) -> sparse.csr_array:
         """For each row, a 1 in each of its slots, then 1, z and z² for each of its normal scores z."""
-        rows, columns = np.nonzero(~np.isnan(cells[:, self.nominal]))
-        slots = cells[rows, self.nominal[columns]].astype(int)
-        ones = sparse.csr_array((np.ones(len(rows)), (rows, slots)), shape=(len(cells), len(self.owners)))
-        scores = cells[:, self.numeric]
-        powers = np.nan_to_num(np.hstack([~np.isnan(scores), scores, scores**2]))
-        return sparse.hstack([ones, sparse.csr_array(powers)], format="csr")
+        slots, scores = cells[:, self.nominal], cells[:, self.numeric]
+        entries = np.hstack([0 * slots + 1, 0 * scores + 1, scores, scores**2])  # a blank stays NaN
+        places = len(self.owners) + np.arange(3 * len(self.numeric))
+        columns, known = np.hstack([slots, np.tile(places, (len(cells), 1))]), ~np.isnan(entries)
+        starts, shape = np.r_[0, known.sum(axis=1).cumsum()], (len(cells), len(self.owners) + len(places))
+        return sparse.csr_array((entries[known], columns[known].astype(int), starts), shape)
 
     def split(self, sums: np.ndarray) -> list[np.ndarray]:
         """Summed statistics as four arrays: the slots' counts, and the scores' number, sum and squares."""
