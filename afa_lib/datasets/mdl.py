@@ -12,8 +12,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from afa_lib.datasets.encoding import domain_of, encode_labels, estimator_frame, has_names, numbers_of
-from afa_lib.datasets.habits import habits_of
+from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame, has_names
 from afa_lib.datasets.times import written
 
 
@@ -75,27 +74,22 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> "MDLDiscretizer":
         frame = estimator_frame(self, X, reset=True)
         _, codes = encode_labels(y, len(frame))
-        self._habits, self._blank = habits_of(frame), frame.isna().all().tolist()
-        self._positions = [j for j, (_, column) in enumerate(frame.items()) if domain_of(column) is None]
-        self.cut_points_ = {
-            frame.columns[j]: cuts_of_coded(self._numbers(frame, j), codes) for j in self._positions
-        }
+        self._positions = np.flatnonzero(Schema.of(frame).sizes == 0)
+        numeric = frame.iloc[:, self._positions]
+        self._schema = Schema.of(numeric)
+        columns = zip(numeric, self._schema.encode(numeric).T, strict=True)
+        self.cut_points_ = {name: cuts_of_coded(numbers, codes) for name, numbers in columns}
         return self
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         frame, named = estimator_frame(self, X, reset=False).copy(), has_names(X)
-        for j, cuts in zip(self._positions, self.cut_points_.values(), strict=True):
-            numbers = self._numbers(frame, j)
+        columns = self._schema.encode(frame.iloc[:, self._positions]).T
+        for j, numbers, cuts in zip(self._positions, columns, self.cut_points_.values(), strict=True):
             codes = np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers))
             intervals = pd.Categorical.from_codes(codes, interval_names(cuts), ordered=True)
             frame.isetitem(j, intervals if named else np.where(codes < 0, np.nan, codes))
         return frame if named else frame.to_numpy()
-
-    def _numbers(self, frame: pd.DataFrame, j: int) -> np.ndarray:
-        if self._blank[j]:  # it taught nothing, not even its type
-            return np.full(len(frame), np.nan)
-        return numbers_of(frame.iloc[:, j], self._habits[j])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,24 +25,7 @@ from afa_lib.own_data.roles import CLASS, FEATURE, ID, LEFT_OUT
 MAX_CLASSES = 100
 Names = str | Iterable[str]
 Columns = dict[Any, Column]
-
-
-class Codes(NamedTuple):
-    """What the user writes for a blank: in any column or, as "chol=0", in one."""
-
-    missing: list[str]
-    unavailable: list[str]
-
-    def of(self, name: str | None = None) -> Habits:
-        """The codes that apply to the column ``name``, or else to any column."""
-        scope = ("", name_key(name or ""))
-
-        def keys(codes: list[str]) -> tuple[str, ...]:
-            parts = (code.rpartition("=") for code in codes)
-            own = (code for column, _, code in parts if name is None or name_key(column) in scope)
-            return tuple(sorted(set(map(spelling_key, own)) - {"!"}))
-
-        return Habits(missing=keys(self.missing), unavailable=keys(self.unavailable))
+Codes = dict[str, list[str]]  # the options `missing` and `unavailable`
 
 
 def read_table(
@@ -88,7 +71,7 @@ def read_table(
     if like is not None and trained is None:
         raise ValueError(f"like must be one of afa_lib's classifiers, fitted, not {type(like).__name__}")
     options = {"nominal": nominal, "numeric": numeric, LEFT_OUT: ignore, ID: id_column or ()}
-    codes = Codes(_several(missing), _several(unavailable))
+    codes = {"missing": _several(missing), "unavailable": _several(unavailable)}
 
     with errors_naming(path):
         grid, columns = _read_columns(path, target, trained, codes, sheet=sheet, encoding=encoding)
@@ -120,14 +103,26 @@ def _read_columns(
 ) -> tuple[Grid, Columns]:
     """The sheet with the table, and each of its columns with the ``codes`` that apply to it."""
     features = list(map(str, trained.columns)) if trained else []
-    habits = [codes.of(), *(trained.habits.values() if trained else ())]
-    blanks = Habits(missing=tuple(code for own in habits for code in own.codes))
+    written_as_blanks = codes["missing"] + codes["unavailable"]
+    in_training = [code for own in trained.habits.values() for code in own.codes] if trained else []
+    blanks = Habits(missing=(*_keys(written_as_blanks), *in_training))
     names = features if target is None else [*features, target := str(target)]
     grids = read_grids(path, names=names, marks={"!", *blanks.codes}, **how)
     grid, rows, cells = find_table(grids, target, features, blanks)
-    for code in (code for code in codes.missing + codes.unavailable if "=" in code):
+    for code in (code for code in written_as_blanks if "=" in code):
         find_column(code.rpartition("=")[0], [*cells, *features], "such")
-    return grid, {n: Column(n, cells[n], rows, codes.of(n), grid.domains.get(n)) for n in cells}
+    columns = {}
+    for name in cells:
+        own = Habits(missing=_keys(codes["missing"], name), unavailable=_keys(codes["unavailable"], name))
+        columns[name] = Column(name, cells[name], rows, own, grid.domains.get(name))
+    return grid, columns
+
+
+def _keys(codes: list[str], name: str | None = None) -> tuple[str, ...]:
+    """The keys of the ``codes``. With a column's ``name``, not those that are for another: "chol=0"."""
+    parts = (code.rpartition("=") for code in codes)
+    own = (code for column, _, code in parts if name is None or name_key(column) in ("", name_key(name)))
+    return tuple(sorted(set(map(spelling_key, own)) - {"!"}))
 
 
 def _class_column(target: str | None, like: Any, names: Iterable[str]) -> str | None:
@@ -166,11 +161,16 @@ def _features(
     values, habits = {}, dict(trained.habits if trained else {})
     if trained:
         columns = _as_in_training(columns, trained, len(index))
+        domains: dict[Any, Any] = dict(zip(trained.columns, trained.domains, strict=True))
+        domains |= dict.fromkeys(trained.blank, ())
     for name, column in columns.items():
-        if trained:
-            values[name] = _new_values(column, name, trained, by)
-        else:
+        if not trained:
             values[name], habits[name] = roles.values_of(column, by)
+        elif domains[name] is not None:
+            values[name] = column.in_domain(domains[name])
+        else:
+            own = replace(column.habits, convention=column.shown(by).convention)
+            values[name] = column.as_numbers(own, by.usual)
     X = with_habits(pd.DataFrame(values, index), habits)
     if not any(column.marked for column in columns.values()):
         return X, None, habits
@@ -217,12 +217,6 @@ def _as_in_training(columns: Columns, trained: Schema, rows: int) -> Columns:
         both = replace(old, missing=old.missing + new.missing, unavailable=old.unavailable + new.unavailable)
         found[name] = replace(column, habits=both)
     return found
-
-
-def _new_values(column: Column, name: Any, trained: Schema, by: Conventions) -> Any:
-    if (domain := () if name in trained.blank else trained.domains[trained.columns.index(name)]) is not None:
-        return column.in_domain(domain)
-    return column.as_numbers(replace(column.habits, convention=column.shown(by).convention), by.usual)
 
 
 def _described(role: dict[str, str], data: Dataset, habits: dict[Any, Habits]) -> pd.DataFrame:
