@@ -151,9 +151,11 @@ def domain_of(column: pd.Series) -> tuple[Any, ...] | None:
 def marked_cells(X: pd.DataFrame) -> np.ndarray:
     """True where a cell holds "!"."""
     marked = np.zeros(X.shape, dtype=bool)
-    for j in (j for j, dtype in enumerate(X.dtypes) if dtype.kind == "O"):
-        positions, distinct = pd.factorize(X.iloc[:, j])
-        marked[:, j] = np.array([*map(is_mark, distinct), False])[positions]
+    for j, dtype in enumerate(X.dtypes):
+        is_plain = isinstance(dtype, pd.CategoricalDtype) and not any(map(is_mark, dtype.categories.tolist()))
+        if dtype.kind == "O" and not is_plain:
+            positions, distinct = pd.factorize(X.iloc[:, j])
+            marked[:, j] = np.array([*map(is_mark, distinct), False])[positions]
     return marked
 
 
@@ -193,7 +195,7 @@ class Schema:
     def of(cls, X: pd.DataFrame, *, spans: bool = True) -> "Schema":
         domains = tuple(domain_of(column) for _, column in X.items())
         habits = {name: own for name, own in zip(X, habits_of(X, spans=spans), strict=True) if own != PLAIN}
-        blank = frozenset(X.columns[(X.isna().to_numpy() | marked_cells(X)).all(axis=0)])
+        blank = frozenset(X.columns[(X.isna().to_numpy(bool) | marked_cells(X)).all(axis=0)])
         return cls(tuple(X.columns), domains, habits, blank)
 
     @property

@@ -61,3 +61,8 @@ def test_unknown_cells_unlabelled_rows_and_nominal_columns():
 
 def test_nothing_known_means_no_cut():
     assert mdl_cuts([], []) == mdl_cuts([np.nan, np.nan], ["a", "b"]) == []
+
+
+def test_a_table_without_numbers_passes_through():
+    X = pd.DataFrame({"pain": ["mild", "none", "mild"]})
+    pd.testing.assert_frame_equal(MDLDiscretizer().fit_transform(X, [0, 1, 0]), X)
