@@ -81,7 +81,7 @@ def _definition(code: CodeType) -> ast.FunctionDef | None:
     for outer in compiled:
         compiled += [inner for inner in outer.co_consts if isinstance(inner, CodeType)]
     functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    by_line = {min(part.lineno for part in [node, *node.decorator_list]): node for node in functions}
+    by_line = {min([node.lineno, *(d.lineno for d in node.decorator_list)]): node for node in functions}
     return by_line.get(code.co_firstlineno) if code in compiled else None
 
 

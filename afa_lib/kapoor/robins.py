@@ -1,8 +1,7 @@
 """Sections 3.2 and 3.3: Round Robin and Biased Robin. notebooks/kapoor/3c_heuristics builds them slowly."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from typing import Any
 
 from afa_lib.kapoor import losses
 from afa_lib.kapoor.ledger import ProbeState
@@ -10,7 +9,7 @@ from afa_lib.kapoor.policies import drawn
 from afa_lib.kapoor.posterior import Probe
 
 
-def _random_class(state: ProbeState, allowed: np.ndarray) -> int:
+def _random_class(state: ProbeState, allowed: Any) -> int:
     """The class of a row drawn at random from the ``allowed`` classes."""
     shares = zip(state.posterior.class_prior.tolist(), allowed.tolist(), strict=True)
     return drawn([max(share, 1e-300) * is_allowed for share, is_allowed in shares], state.rng)
