@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from logging import Logger
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,8 +14,11 @@ from marking.homework import Cell, Homework, cells_of, statements, words_in
 from marking.questions import Marked, mark
 
 
-def wrong_marks(homework: Homework, ignored: list[str], seconds: float | None) -> Iterator[str]:
-    """The teacher's solutions must get every point, and the notebook as it is handed out none."""
+def wrong_marks(homework: Homework, ignored: list[str], seconds: float | None, log: Logger) -> Iterator[str]:
+    """The teacher's solutions must pass every test, and the notebook as it is handed out get no point.
+
+    A test with partial credit may be one that nobody masters, so part of its points is a pass.
+    """
 
     def marks_of(cells: list[Cell]) -> Marked:
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -36,12 +40,16 @@ def wrong_marks(homework: Homework, ignored: list[str], seconds: float | None) -
         verdict, of = solved.verdicts[label], f"of {test.points:g} points"
         if re.search("#.*AUTOTEST", test.source):
             yield f"the test {label} uses AUTOTEST, which this marker lacks. Write its assertions out."
-        elif verdict.outcome is not Outcome.RIGHT:
+        elif verdict.outcome is not Outcome.RIGHT and not verdict.points:
             yield f"the test {label} gives your own solution {verdict.points:g} {of}. {verdict.reason}"
         elif points := blank.verdicts[label].points:
             yield f"the test {label} gives a blank hand-in {points:g} {of}."
         elif unknown := sorted(verdict.read - told):
             yield f"the test {label} reads {', '.join(unknown)}, which the students are never told to set."
+        elif verdict.outcome is not Outcome.RIGHT:
+            log.warning("The test %s gives your own solution only %g %s.", label, verdict.points, of)
+    totals = [sum(verdict.points for verdict in marked.verdicts.values()) for marked in (solved, blank)]
+    log.info("%s: the tests give your solutions %g points, and a blank %g", homework.path.name, *totals)
 
 
 def _example_id(homework: Homework) -> str:

@@ -137,7 +137,7 @@ class Release(GenerateAssignment):
                 )
 
     def _faults(self, paths: list[Path]) -> Iterator[str]:
-        clear = ClearSolutions(parent=self)
+        clear, seconds = ClearSolutions(parent=self), Execute(parent=self).timeout
         marks = clear.begin_solution_delimeter, clear.end_solution_delimeter, clear.text_stub
         for path in paths:
             try:
@@ -148,13 +148,8 @@ class Release(GenerateAssignment):
                 continue
             faults = [*proof.erased_questions(homework, *marks)]
             if homework.tests:
-                faults += proof.wrong_marks(homework, self.coursedir.ignore, Execute(parent=self).timeout)
+                faults += proof.wrong_marks(homework, self.coursedir.ignore, seconds, self.log)
             yield from (f"{path.name}: {fault}" for fault in faults)
-            if not faults:
-                points = sum(test.points for test in homework.tests.values())
-                self.log.info(
-                    "%s: your solutions get all %g points of the tests, and a blank 0", path.name, points
-                )
 
     def _released(self, path: Path, source: Any) -> Any:
         """The students' version. nbgrader's errors name no cell, so find the first with which it fails."""
