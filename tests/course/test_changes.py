@@ -126,6 +126,6 @@ def test_a_mark_given_by_hand_stays_with_its_file(course):
     assert "not counted: why 4 of 5" in course.run(MARK)
     row = course.marks().loc["ann"]
     assert row.score == 0 and row.note.endswith("not counted: why 4 of 5. Still to be marked by hand: why.")
-    path.write_bytes(first)
+    path.write_bytes(first.replace(b"\n", b""))  # the same notebook, saved in another way
     course.run(MARK)
     assert course.marks().loc["ann", ["score", "note"]].tolist() == [4, ""]

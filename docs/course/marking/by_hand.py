@@ -16,8 +16,16 @@ def digest_of(files: list[Path]) -> str:
     digest = hashlib.sha256()
     for path in files:
         with suppress(OSError):  # The note on the hand-in says so.
-            digest.update(path.read_bytes())
+            digest.update(_content(path.read_bytes()))
     return digest.hexdigest()
+
+
+def _content(saved: bytes) -> bytes:
+    """A notebook's text and pictures. JupyterLab may rewrite the rest when the teacher only looks at it."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        cells = json.loads(saved)["cells"]
+        return json.dumps([("".join(c["source"]), c.get("attachments") or {}) for c in cells]).encode()
+    return saved
 
 
 class HandMarks:
