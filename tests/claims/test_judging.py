@@ -1,24 +1,18 @@
 """The rules, on made-up results whose effects are known."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from afa_lib import load_dataset
-from afa_lib.claims import (
-    KAPOOR,
-    MELVILLE,
-    balanced,
-    held_out_fit,
-    judge,
-    kapoor_grid,
-    other_sets,
-    truth_table,
-)
+from afa_lib.claims import KAPOOR, judge, other_sets, run_grid
 from afa_lib.claims.evidence import verdict_from
-from afa_lib.claims.judging import MEASURES, STATEMENTS, deciding_choices
+from afa_lib.claims.judging import MEASURES, STATEMENTS, counted, deciding_choices
 from afa_lib.datasets.bundled import ALL_NAMES, NAMES
+from afa_lib.experiments.budgeted_folds import TOP_PAIR
 
 NOISE = np.tile([0.01, -0.01], 10)  # so that a difference from the first policy has a standard error of 0.23
 
@@ -69,7 +63,9 @@ def on_two_sets(first, second):
 
 
 def on_vote(**curves):
-    return made_up("vote", curves, [10, 30, 50, 200, 500])
+    """Before any purchase, every policy has an error of 50."""
+    spends = [10, 30, 50, 200, 500]
+    return pd.concat([made_up("vote", dict.fromkeys(curves, 50), [0]), made_up("vote", curves, spends)])
 
 
 def times(*ms):
@@ -103,8 +99,8 @@ BEST = ["uniformity_of_cell_size", "uniformity_of_cell_shape", "bare_nuclei"]
         ),
         ("M7a", on_two_sets(60, 50.1), [(0.1, True)]),
         ("M7a", on_two_sets(60, 49.9), [(-0.1, False)]),
-        ("K5b", shares("glass2", rsfl=USED | {"K": 19}, biased_robin=USED), [(1, True)] * 2),
-        ("K5b", shares("glass2", rsfl=USED, biased_robin=USED | {"Mg": 18, "K": 22}), [(-4, False)] * 2),
+        ("K5b", shares("glass2", rsfl=USED | {"K": 19}, biased_robin=USED), [(1, True)]),
+        ("K5b", shares("glass2", rsfl=USED, biased_robin=USED | {"Mg": 18, "K": 22}), [(-4, False)]),
         ("K6a", shares("glass2", sfl={"RI": 60, "K": 35}, greedy={"Na": 100}), [(95, True)]),
         ("K6a", shares("glass2", sfl={"RI": 60, "K": 20, "Al": 20}, greedy={"Na": 100}), [(80, False)]),
         ("K6b", made_up("glass2", {"sfl": 30, "rsfl": 25, "biased_robin": 33}, [10]), [(-3, False)]),
@@ -113,8 +109,18 @@ BEST = ["uniformity_of_cell_size", "uniformity_of_cell_shape", "bare_nuclei"]
         ("K7b", shares("breast", rsfl=dict.fromkeys(BEST, 24)), [(72, False)]),
         ("K9b", made_up("iris", {"round_robin": 9, "rsfl": [2, 9.1]}, [10, 20]), [(-0.1, False)]),
         ("K9c", made_up("iris", {"round_robin": 9, "biased_robin": [20, 9.2]}, [10, 50]), [(-0.2, True)]),
+        ("K9d", made_up("iris", {"round_robin": 9, "biased_robin": [12, 20]}, [10, 50]), [(-3, True)]),
+        ("K9d", made_up("iris", {"round_robin": 9, "biased_robin": [9.5, 20]}, [10, 50]), [(-0.5, False)]),
+        ("K10f", on_vote(round_robin=[9, 9, 9, 9, 4], rsfl=7, biased_robin=5), [(2, True), (-1, False)]),
+        (
+            "K13a",
+            made_up("glass2", {"sfl": [90, 60, 50, 40, 90]}, [10, 50, 75, 100, 200], TOP_PAIR),
+            [(33.333333, False)],
+        ),
+        ("K13a", made_up("glass2", {"sfl": [60, 40]}, [50, 100], TOP_PAIR), [(50, True)]),
+        ("K13b", on_vote(rsfl=9, **{"RSFL, K = 12": [12, 8, 1, 1, 1]}), [(1, True)]),
         ("K10a", on_vote(round_robin=20, rsfl=[15, 17, 40, 40, 40]), [(4, True)]),
-        ("K10c", on_vote(rsfl=[30, 20, 10, 8, 2]), [(10, True), (40, False)]),
+        ("K10c", on_vote(rsfl=[30, 20, 10, 8, 2]), [(10, True), (5, True), (40, False), (20, True)]),
         ("K10d", on_vote(rsfl=7, round_robin=[30, 30, 20, 7.5, 7]), [(-0.5, False), (0, True)]),
         ("K10e", on_vote(rsfl=9, **{"RSFL, K = 12": [20, 20, 8, 8, 20]}), [(1, True), (-3, False)]),
         ("K11b", made_up("heart", {"round_robin": [40, 30], "rsfl": [29.8, 20]}, [100, 500]), [(0.2, True)]),
@@ -148,7 +154,7 @@ def test_the_interval_of_the_later_fall_agrees_with_the_bootstrap():
     ratios = 100 * after[draws].mean(axis=1) / before[draws].mean(axis=1)
     finding = judge(results, "K10c").iloc[0]
     assert (finding.low, finding.high) == pytest.approx(np.percentile(ratios, [2.5, 97.5]), abs=1)
-    assert not judge(on_vote(rsfl=[10, 10, 12, 8, 8]), "K10c").holds.any()  # no early fall at all
+    assert not judge(on_vote(rsfl=[10, 10, 12, 8, 8]), "K10c").holds[::2].any()  # no early fall at all
 
 
 def test_the_rules_on_alpha_entropy_and_consistency():
@@ -159,7 +165,7 @@ def test_the_rules_on_alpha_entropy_and_consistency():
         two = on_two_sets(60, second)
         alpha = two.policy.map({"random": 1, "sampled_eu": 30})
         assert holds(two.assign(policy="sampled_eu", alpha=alpha), "M5b") == ahead_on_both
-        measure = two.policy.map({"random": "accuracy", "sampled_eu": "entropy"})
+        measure = two.policy.map({"random": "accuracy", "sampled_eu": "log"})
         assert holds(two.assign(metric_setting=measure), "M6a") != ahead_on_both
     for erratic in ["cheapest_first", "sampled_eu"]:
         priced = accuracies(random=RANDOM, sampled_eu=RANDOM, cheapest_first=RANDOM)
@@ -172,7 +178,7 @@ def test_a_missing_policy_is_named():
         judge(made_up("glass2", {"sfl": 30, "rsfl": 25}, [10]), "K6b")
 
 
-def test_only_the_choices_that_matter_are_readings_and_the_truth_table_spreads_them():
+def test_only_the_choices_that_matter_are_readings():
     results = pd.concat(
         made_up("glass2", {"sfl": error, "rsfl": 25, "biased_robin": 25}, [10], loss=loss, depth=depth)
         for loss, error in zip(KAPOOR["loss"], [20, 30], strict=True)
@@ -181,34 +187,45 @@ def test_only_the_choices_that_matter_are_readings_and_the_truth_table_spreads_t
     findings = judge(results, "K6b", "K3")
     assert findings.id.tolist() == ["K3a", "K3b", *["K6b"] * 4]
     assert deciding_choices(findings[findings.id == "K6b"]) == ["loss"]
-    counts = truth_table(findings).sum(axis=1)
-    assert (len(counts), set(counts["all features"]), set(counts["the probed feature"])) == (192, {2}, {3})
 
 
-def test_held_out_statements_keep_a_real_fit_and_remove_a_lucky_one():
-    lucky = pd.DataFrame(np.random.default_rng(0).random((200, 40)) < 0.5)
-    assert lucky.sum(axis=1).max() > 26 and held_out_fit(lucky) == pytest.approx(20, abs=3)
-    lucky.loc[200] = True
-    assert held_out_fit(lucky) == pytest.approx(40, abs=0.1)
+def test_a_choice_that_never_changes_the_truth_is_not_counted():
+    def heart(rsfl_at_depth_10):
+        robin = dict(zip(KAPOOR["heart_prices"], [25, 35], strict=True))
+        rsfl = dict(zip(KAPOOR["depth"], [20, rsfl_at_depth_10], strict=True))
+        results = pd.concat(
+            made_up("heart", curves, [100], loss=loss, depth=depth, heart_prices=prices)
+            for loss, depth, prices in itertools.product(KAPOOR["loss"], rsfl, robin)
+            for curves in [{"round_robin": 30, "rsfl": rsfl[depth], "biased_robin": robin[prices]}]
+        )
+        return counted(judge(results, "K11c")).holds.tolist()
+
+    assert heart(22) == [True, False]
+    assert heart(31) == [True, False, False, False]
+
+
+def test_the_speed_up_is_a_ratio_of_means_with_an_interval_over_the_batches():
+    finding = judge(pd.concat([times(400, 10, 1), times(1100, 20, 1), times(1500, 30, 1)]), "M3b").iloc[0]
+    margin = stats.t.ppf(0.975, 2) * stats.sem([-100 / 20, 100 / 20, 0])  # each batch's excess over 50 times
+    assert (finding.ours, finding.low, finding.high) == pytest.approx((50, 50 - margin, 50 + margin))
 
 
 def test_every_statement_is_measured():
     assert MEASURES.keys() == STATEMENTS.keys()
 
 
-def test_the_grid_varies_prices_and_k_on_heart_alone():
-    def sizes(name, varied):
-        return [len(answers) for answers in kapoor_grid(load_dataset(name), varied).values()]
+def test_a_grid_makes_each_distinct_run_once_and_starts_with_our_reading():
+    calls = []
 
-    assert (sizes("heart", list(KAPOOR)), sizes("vote", list(KAPOOR))) == ([2, 2, 2, 3, 2], [2, 2, 2, 1, 1])
-    assert sizes("heart", ["loss"]) == [2, 1, 1, 1, 1]
+    def compare(data, policies, **reading):
+        calls.append(reading)
+        return made_up(data, {policies: len(calls)}, [10])
 
-
-def test_the_fraction_of_the_grid_is_balanced_and_starts_with_our_reading():
-    choices = {name: MELVILLE[name] for name in ("start", "equal_scores", "batch")}
-    design = pd.DataFrame(balanced(choices)).map(lambda one: one[0])
-    assert design.iloc[0].tolist() == [readings[0] for readings in choices.values()]
-    assert [design[name].value_counts().tolist() for name in choices] == [[2, 2, 2], [3, 3], [3, 3]]
+    grid = {choice: KAPOOR[choice] for choice in ("loss", "equal_scores", "depth")}
+    results = run_grid(compare, "iris", "greedy", grid, ["loss", "equal_scores"])
+    values = results.groupby(list(grid), sort=False).value
+    assert len(calls) == 6 and values.size().tolist() == [20] * 12
+    assert (100 * values.mean()).round().tolist() == [1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6]
 
 
 def test_the_other_sets_follow_their_rule():
