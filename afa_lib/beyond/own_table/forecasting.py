@@ -35,8 +35,8 @@ class Weights(NamedTuple):
 
 # What beyond/benchmark/trust.py's fitted_weights gives on the benchmark's dev sets.
 WEIGHTS = {
-    "partial_data": Weights(0.453, 0.047, 0.024, 0.960, -1.626, 1.866),
-    "bounded": Weights(0.412, 0.030, 0.027, 0.851, -1.435, 2.138),
+    "partial_data": Weights(0.453, 0.047, 0.024, 0.957, -1.621, 1.865),
+    "bounded": Weights(0.358, 0.039, 0.038, 0.603, -1.642, 2.766),
 }
 
 
