@@ -81,7 +81,7 @@ def choices_in(findings: pd.DataFrame) -> list[str]:
     return [choice for choice in CHOICES if choice in findings and findings[choice].notna().any()]
 
 
-def counted(findings: pd.DataFrame) -> pd.DataFrame:
+def as_counted(findings: pd.DataFrame) -> pd.DataFrame:
     """One statement's findings. If some choices turn it from true to false, the others do not count."""
     choices = choices_in(findings)
     if findings["holds"].nunique() < 2:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from afa_lib.claims.evidence import DEPENDS, NOT_REPRODUCED, VERDICTS, Measurement, verdict_from
-from afa_lib.claims.judging import CHOICES, CLAIMS, STATEMENTS, counted, decided, deciding_choices, judge
+from afa_lib.claims.judging import CHOICES, CLAIMS, STATEMENTS, as_counted, decided, deciding_choices, judge
 from afa_lib.claims.readings import ADDED, QUESTIONS
 from afa_lib.companion.verdicts import KINDS, plot_readings, plot_verdicts
 from afa_lib.resources import PUBLISHED
@@ -62,8 +62,8 @@ def _row(name: str, findings: pd.DataFrame, measured: str) -> dict[str, Any]:
         "paper": statement["paper"],
         "measured": measured,
         "rule": statement["rule"],
-        "holds": counted(findings)["holds"].sum(),
-        "readings": len(counted(findings)),
+        "holds": as_counted(findings)["holds"].sum(),
+        "readings": len(as_counted(findings)),
         "deciding_choice": " ".join(QUESTIONS[choice] for choice in deciding_choices(findings)),
         "verdict": verdict,
         "cause": statement.get("cause", "") if verdict == NOT_REPRODUCED else "",

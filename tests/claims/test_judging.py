@@ -10,7 +10,7 @@ from scipy import stats
 from afa_lib import load_dataset
 from afa_lib.claims import KAPOOR, judge, other_sets, run_grid
 from afa_lib.claims.evidence import verdict_from
-from afa_lib.claims.judging import MEASURES, STATEMENTS, counted, deciding_choices
+from afa_lib.claims.judging import MEASURES, STATEMENTS, as_counted, deciding_choices
 from afa_lib.datasets.bundled import ALL_NAMES, NAMES
 from afa_lib.experiments.budgeted_folds import TOP_PAIR
 
@@ -198,7 +198,7 @@ def test_a_choice_that_never_changes_the_truth_is_not_counted():
             for loss, depth, prices in itertools.product(KAPOOR["loss"], rsfl, robin)
             for curves in [{"round_robin": 30, "rsfl": rsfl[depth], "biased_robin": robin[prices]}]
         )
-        return counted(judge(results, "K11c")).holds.tolist()
+        return as_counted(judge(results, "K11c")).holds.tolist()
 
     assert heart(22) == [True, False]
     assert heart(31) == [True, False, False, False]
