@@ -51,11 +51,6 @@ class Run:
         return places.handover() is not None
 
     @property
-    def is_full(self) -> bool:
-        """Whether this is the papers' whole protocol, by which their statements may be judged."""
-        return self.profile == "paper" and not self.tweaked
-
-    @property
     def owner(self) -> str:
         """Whose outputs these are. A duplicate's ``start`` still names its original, so its file decides."""
         if self.file:
@@ -78,9 +73,10 @@ class Run:
         return frame
 
     def save_evidence(self, frame: pd.DataFrame, name: str) -> pd.DataFrame:
-        """Save a table, and return the one to judge by: the published one, unless this run ``is_full``."""
+        """Save a table, and return the one to judge by: after a short or tweaked run, the published one."""
         self.save_table(frame, name)
-        if self.is_full or name not in manifest.read_manifest(PUBLISHED):
+        is_full = self.profile == "paper" and not self.tweaked
+        if is_full or name not in manifest.read_manifest(PUBLISHED):
             return manifest.from_csv(manifest.as_csv(frame))
         print("Your run is short or changed, so what is true or false here comes from the published run.")
         return manifest.read_result(PUBLISHED, name)

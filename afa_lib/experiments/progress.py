@@ -21,11 +21,6 @@ def listen(listener: Listener | None) -> Listener | None:
     return previous
 
 
-def clock(seconds: float) -> str:
-    """A duration as ``[h:]mm:ss``."""
-    return tqdm.format_interval(seconds)
-
-
 def report(line: str, ended: bool = False) -> None:
     """Tell the listener, if there is one. A line that it cannot write is not worth a batch of folds."""
     if _listener is not None:
@@ -55,7 +50,8 @@ class _Tally:
         done, kept = (int(100 * share + 1e-6) for share in (self.done, min(self.kept, self.done)))
         line = f"{label + ': ' if label else ''}{done}% done" + (f" ({kept}% from the cache)" if kept else "")
         if kept < done < 100 and not ended:  # what was kept took no time, so doesn't set the pace
-            line += f", {clock((self.shown - self.started) / (self.done - self.kept) * (1 - self.done))} left"
+            left = (self.shown - self.started) / (self.done - self.kept) * (1 - self.done)
+            line += f", {tqdm.format_interval(left)} left"
         self.bar.set_description_str(line)
         report(line, ended)
 

@@ -1,10 +1,12 @@
 """A worker's warnings, raised again where the user is: once each, and before a slow fold has ended."""
 
+import hashlib
+import os
 import pickle
 import threading
-import uuid
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,48 +16,40 @@ import cloudpickle
 
 from afa_lib.writing import write_whole
 
-_SECONDS_BETWEEN_LOOKS = 0.5
 
-
-@contextmanager
-def posting_warnings(mailbox: str) -> Iterator[list[bytes]]:
-    """On a worker: collects each warning, and posts it at once if the mailbox is on this machine."""
-    warned: list[bytes] = []
+def post_warnings(mailbox: str) -> None:
+    """On a worker. One on another machine has no such folder, and leaves its warnings in its own log."""
 
     def post(message: Warning | str, category: type[Warning], *place: Any) -> None:
-        if (letter := cloudpickle.dumps((str(message), category))) not in warned:
-            warned.append(letter)
-            if Path(mailbox).is_dir():
-                with suppress(OSError):
-                    write_whole(Path(mailbox, f"{uuid.uuid4().hex}.warning"), letter)
+        letter = Path(mailbox, f"{hashlib.sha256(str(message).encode()).hexdigest()}.warning")
+        with suppress(OSError):
+            if not letter.exists():
+                write_whole(letter, cloudpickle.dumps((str(message), category)))
 
-    with warnings.catch_warnings():
+    if os.path.isdir(mailbox):
         warnings.showwarning = post
-        yield warned
 
 
 @contextmanager
-def repeating_warnings() -> Iterator[tuple[str, Callable[[Iterable[bytes]], None]]]:
-    """Gives a mailbox that is watched, and a function for the warnings that come back with a result."""
-    heard, one_at_a_time, ended = set[str](), threading.Lock(), threading.Event()
-
-    def repeat(letters: Iterable[bytes]) -> None:
-        for message, category in map(pickle.loads, letters):
-            with one_at_a_time:
-                if message not in heard:
-                    warnings.warn(message, category, stacklevel=1)
-                    heard.add(message)
+def watched_mailbox() -> Iterator[str]:
+    """A folder for :func:`post_warnings`, from which a thread raises each warning once."""
+    heard, ended = set[Path](), threading.Event()
 
     def watch(mailbox: Path) -> None:
-        while not ended.wait(_SECONDS_BETWEEN_LOOKS):
-            for path in mailbox.glob("*.warning"):
-                with suppress(OSError, Warning):  # if warnings are errors, it is raised with its result
-                    repeat([path.read_bytes()])
-                    path.unlink()
+        is_last = False
+        while not is_last:
+            is_last = ended.wait(0.5)
+            for letter in set(mailbox.glob("*.warning")) - heard:
+                heard.add(letter)
+                warnings.warn(*pickle.loads(letter.read_bytes()), stacklevel=1)
 
-    with TemporaryDirectory(prefix="afa-", ignore_cleanup_errors=True) as folder:
-        threading.Thread(target=watch, args=[Path(folder)], daemon=True).start()
+    with (
+        TemporaryDirectory(prefix="afa-", ignore_cleanup_errors=True) as folder,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        watching = pool.submit(watch, Path(folder))
         try:
-            yield folder, repeat
+            yield folder
         finally:
             ended.set()
+        watching.result()  # raises a warning that the user has made an error

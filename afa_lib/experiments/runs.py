@@ -22,7 +22,7 @@ from afa_lib.experiments import cache as kept_folds
 from afa_lib.experiments.cache_keys import library_digest, task_keys
 from afa_lib.experiments.pickling import pickled, users_modules
 from afa_lib.experiments.progress import counting, report
-from afa_lib.experiments.relay import posting_warnings, repeating_warnings
+from afa_lib.experiments.relay import post_warnings, watched_mailbox
 from afa_lib.fast_paths import SlowPathWarning, warn_of_edits
 
 Result = TypeVar("Result")
@@ -92,13 +92,12 @@ def _shared_out(tasks: dict[Key, Any], library: str | None, jobs: int, scheduler
         del tasks[key := next(iter(tasks))]
         yield key, []
     if tasks and library:
-        with repeating_warnings() as (mailbox, repeat):
+        with watched_mailbox() as mailbox:
             work = partial(_work, library, uuid.uuid4().hex, os.getpid(), mailbox)
             sent = zip(tasks, pickled(list(tasks.values())), strict=True)
             calls: Calls = {key: partial(work, parts) for key, parts in sent if parts}
             with closing(_on_cluster(calls, scheduler) if scheduler else _on_cores(calls, jobs)) as answers:
-                for key, (answer, warned) in answers:
-                    repeat(warned)
+                for key, answer in answers:
                     if answer is not None:
                         del tasks[key]
                         yield key, answer
@@ -107,15 +106,15 @@ def _shared_out(tasks: dict[Key, Any], library: str | None, jobs: int, scheduler
     yield from ((key, []) for key in tasks)
 
 
-def _work(library: str, batch: str, parent: int, mailbox: str, pickles: list[bytes]) -> tuple[Any, Any]:
-    """On a worker: a task's answer, which is None if the library here is another, and its warnings."""
+def _work(library: str, batch: str, parent: int, mailbox: str, pickles: list[bytes]) -> list[Any] | None:
+    """On a worker: a task's answer, which is None if the library here is another."""
     if not _is_ready(library, batch, parent):
-        return None, []
-    with suppress(Exception), posting_warnings(mailbox) as warned:
+        return None
+    with warnings.catch_warnings():
+        post_warnings(mailbox)
         warnings.simplefilter("ignore", SlowPathWarning)  # run_folds has given those
         function, *arguments = map(pickle.loads, pickles)
-        return [function(*arguments)], warned
-    return [], []
+        return [function(*arguments)]
 
 
 @once
@@ -136,7 +135,9 @@ def _on_cores(calls: Calls, jobs: int) -> Finished:
 
 def _as_child(parent: int, key: Key, call: Callable[[], Any]) -> tuple[Key, Any]:
     _exit_with(parent)
-    return key, call()
+    with suppress(Exception):  # joblib would bring its traceback back as text
+        return key, call()
+    return key, []
 
 
 @once

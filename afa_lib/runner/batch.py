@@ -7,13 +7,14 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import joblib
+from tqdm import tqdm
 
-from afa_lib.experiments.progress import clock
 from afa_lib.resources import NOTEBOOKS
 from afa_lib.runner.catalogue import CLOSING
 from afa_lib.runner.execution import Execution
 from afa_lib.runner.jobs import NotebookJob
 
+_clock = tqdm.format_interval
 _SECONDS_BETWEEN_LOG_LINES = 20
 _INTERRUPTED = 130
 _MOST_LANES = 6  # a notebook takes up to half a gigabyte
@@ -122,7 +123,7 @@ class _Report:
     def finished(self, execution: Execution) -> None:
         self.done += 1
         outcome = "FAILED" if execution.failure else ", ".join(execution.made)
-        total, took = str(len(self.executions)), clock(execution.seconds or 0)
+        total, took = str(len(self.executions)), _clock(execution.seconds or 0)
         self.say(f"[{self.done:>{len(total)}}/{total}] {execution.plan.notebook.name:<34} {took}  {outcome}")
         for name in (name for name in _PAPERS_OWN if name in execution.made):
             picture = execution.figures / f"{name}.png"
@@ -136,7 +137,7 @@ class _Report:
         running = [e.status() for e in self.executions if e.started is not None and e.seconds is None]
         if not running:
             return
-        line = f"{clock(time.monotonic() - self.started)} | {' | '.join(running)}"
+        line = f"{_clock(time.monotonic() - self.started)} | {' | '.join(running)}"
         if self.live:
             width = shutil.get_terminal_size().columns - 1
             line = line if len(line) <= width else f"{line[: width // 2 - 3]}...{line[-(width // 2) :]}"
@@ -153,5 +154,5 @@ class _Report:
             return 1
         figures = dict.fromkeys(execution.figures for execution in self.executions if execution.made)
         folders = map(str, [*figures, *(output / "notebooks" for output in self.outputs)])
-        self.say(f"Done in {clock(time.monotonic() - self.started)}. See {' and '.join(folders)}")
+        self.say(f"Done in {_clock(time.monotonic() - self.started)}. See {' and '.join(folders)}")
         return 0
