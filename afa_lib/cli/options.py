@@ -59,9 +59,7 @@ class Reading:
     decimal: Annotated[str | None, Option(metavar="MARK", help="'.' or ',', to settle 1,234.")] = None
     dates: Annotated[str | None, Option(metavar="dmy|mdy", help="To settle 1/2/2024.")] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1250, if names look wrong.")] = (
-        None
-    )
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Try cp1250, if names look wrong.")] = None
 
     def read(self, file: Path, **more: Any) -> "Dataset":
         from afa_lib.own_data.reading import read_table

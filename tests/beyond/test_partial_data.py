@@ -20,9 +20,9 @@ def blanked(X, known, seed=0):
 
 def test_naive_bayes_agrees_with_a_hand_calculation():
     X = pd.DataFrame({"cough": ["yes", "yes", "no", None, "no", None]})
-    model = NaiveBayes(strength=2).fit(X, ["ill", "ill", "well", "well", "well", "ill"])
+    model = NaiveBayes().fit(X, ["ill", "ill", "well", "well", "well", "ill"])
     pooled = (2 * 8 / 10 + 0.5 / 3) / (4 * 8 / 10 + 0.5)  # of "yes"; the third slot is for unseen values
-    ill, well = (2 + 2 * pooled) / 4, 2 * pooled / 4
+    ill, well = (2 + pooled) / 3, pooled / 3
     assert model.predict_proba(X)[[0, 3], 0] == pytest.approx([ill / (ill + well), 0.5])
 
 

@@ -121,9 +121,8 @@ class CompletionVariance:
         scores = ColumnCoding(table.codes, sizes > 0).recode(table.codes)[:, owners]
         known = np.hstack([~np.isnan(scores), np.tile(table.labels[:, None] >= 0, len(table.classes))])
         inputs = np.where(sizes[owners] > 0, table.codes[:, owners] == values, np.nan_to_num(scores))
-        matrix = np.hstack(
-            [inputs, self.supervision * (table.labels[:, None] == np.arange(len(table.classes)))]
-        )
+        members = table.labels[:, None] == np.arange(len(table.classes))
+        matrix = np.hstack([inputs, self.supervision * members])
         means = (matrix * known).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
         matrix = (matrix - means) * known
 

@@ -71,10 +71,9 @@ class Blend:
         """Choose the exponent by the log loss of held-out rows, under blends of half as many trees."""
         known, surprises = float(np.mean(~np.isnan(codes))), np.zeros(len(EXPONENTS))
         is_nominal, classes = self.coding.is_nominal[: codes.shape[1]], len(self.forest.class_prior)
+        trees = 1 + len(self.forest.roots) // 2
         for train, test in held_out_folds(labels, rng) if known > LEAST_KNOWN else ():
-            blend = Blend(
-                codes[train], labels[train], is_nominal, classes, 1 + len(self.forest.roots) // 2, rng
-            )
+            blend = Blend(codes[train], labels[train], is_nominal, classes, trees, rng)
             behind, earned = blend.margins(codes[test])
             surprises += surprise((1 - EXPONENTS[:, None, None]) * earned - behind, labels[test])
         self.exponent = best_exponent(surprises) * (1 - UNSEEN_OVERLAP * (1 - known))
@@ -90,9 +89,8 @@ class Blend:
         others = self.discriminant.log_likelihoods(cells), self.forest.log_likelihoods(cells)
         # The trees can only guess at a blank, so an emptier row leans on the mixture, which sums over it.
         fullness = self.forest.fullness(cells)[:, None]
-        evidence = (
-            fullness * np.tensordot(BLEND, [mixture, *others], axes=1) + (1 - fullness) * ALONE * mixture
-        )
+        blended = np.tensordot(BLEND, [mixture, *others], axes=1)
+        evidence = fullness * blended + (1 - fullness) * ALONE * mixture
         scores = evidence + np.log(self.forest.class_prior)
         best = np.arange(len(scores))[:, None], scores.argmax(axis=1)[:, None]
         return scores[best] - scores, np.clip(evidence[best] - evidence, 0, scores[best] - scores)

@@ -40,11 +40,8 @@ class LatentMixture:
         """The M step. A component is drawn to its class, more strongly for a feature that looks useless."""
         bayes, coding, whole = self.bayes, self.bayes.coding, self.bayes.by_class
         counts, n, first, second = coding.split(sums)
-        strengths = (
-            (1 + 0.1 * np.exp(np.log(STRENGTHS) @ bayes.strength_posterior))
-            * bayes.strengths[0]
-            / STRENGTHS[0]
-        )
+        typical = np.exp(np.log(STRENGTHS) @ bayes.strength_posterior)
+        strengths = (1 + 0.1 * typical) * bayes.strengths[0] / STRENGTHS[0]
         strength = strengths[coding.nominal][coding.owners]
         totals = coding.by_column(counts)[..., coding.owners]
         probabilities = (counts + strength * whole.probabilities) / (totals + strength)
@@ -62,12 +59,10 @@ class LatentMixture:
     def completed(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Some training rows, with each blank drawn given the row's class and its known cells."""
         coding, labels, start = self.bayes.coding, self.bayes.labels[rows], rng.integers(len(self.weights))
-        parts = (self.memberships[rows, start].cumsum(axis=1)[:, :-1] < rng.random((len(rows), 1))).sum(
-            axis=1
-        )
-        drawn = Distributions(*(part[start] for part in self.components)).draw(
-            parts * len(self.bayes.class_prior) + labels, coding, rng
-        )
+        ends = self.memberships[rows, start].cumsum(axis=1)[:, :-1]
+        parts = (ends < rng.random((len(rows), 1))).sum(axis=1)
+        components = Distributions(*(part[start] for part in self.components))
+        drawn = components.draw(parts * len(self.bayes.class_prior) + labels, coding, rng)
         cells = self.bayes.cells[rows]
         return np.where(np.isnan(cells), drawn, cells)
 
@@ -82,9 +77,8 @@ class PairwiseDiscriminant:
         coding, (probabilities, means, variances) = bayes.coding, bayes.by_class
         slots = np.arange(len(coding.owners))
         columns = np.r_[coding.nominal[coding.owners], coding.numeric]
-        spread = np.sqrt(
-            bayes.class_prior @ np.hstack([probabilities * (1 - probabilities) + 0.05, variances])
-        )
+        within = np.hstack([probabilities * (1 - probabilities) + 0.05, variances])
+        spread = np.sqrt(bayes.class_prior @ within)
         centres = np.hstack([probabilities, means]) / spread
         signal = bayes.class_prior @ (centres - bayes.class_prior @ centres) ** 2 * bayes.varies[columns]
         signal[coding.first_slots + coding.widths - 1] = 0  # never seen
@@ -147,9 +141,8 @@ class ImputedForest:
         weights *= prior[bayes.labels] / np.bincount(bayes.labels, weights)[bayes.labels]
         weights /= weights.sum()
         size = round(np.clip(1 / (weights @ weights), *self.ROWS))
-        class_given_slot = (
-            prior[:, None] * bayes.by_class.probabilities / (prior @ bayes.by_class.probabilities)
-        )
+        slot_given_class = bayes.by_class.probabilities
+        class_given_slot = prior[:, None] * slot_given_class / (prior @ slot_given_class)
         self.orders, self.fillers = np.empty((trees, len(bayes.pooled))), np.empty((trees, len(bayes.varies)))
         self.roots, splits, thresholds, votes = np.zeros(trees, dtype=int), list[np.ndarray](), [], []
         for k in range(trees):
@@ -159,9 +152,8 @@ class ImputedForest:
             self.orders[k] = rng.standard_normal(len(prior)) @ class_given_slot
             table[:, self.is_nominal] = self.orders[k, table[:, self.is_nominal].astype(int)]
             self.fillers[k] = table[rng.integers(size, size=table.shape[1]), np.arange(table.shape[1])]
-            model = ExtraTreeClassifier(
-                max_features=0.6, min_samples_leaf=3, random_state=rng.integers(2**31)
-            )
+            seed = rng.integers(2**31)
+            model = ExtraTreeClassifier(max_features=0.6, min_samples_leaf=3, random_state=seed)
             tree = model.fit(table.astype(np.float32), bayes.labels[rows], check_input=False).tree_
             # The trees are laid end to end. A leaf has no column, and the left child follows its parent.
             self.roots[k] = root = sum(map(len, splits))
@@ -195,9 +187,7 @@ class ImputedForest:
     def log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
         """The log of the trees' vote over the class prior."""
         leaves, labels, counts = self.votes.T
-        shape = len(self.splits), len(self.class_prior)
-        shares = sparse.csr_array(
-            (counts / np.bincount(leaves, counts)[leaves], (leaves, labels)), shape=shape
-        )
+        shape, of_leaf = (len(self.splits), len(self.class_prior)), np.bincount(leaves, counts)[leaves]
+        shares = sparse.csr_array((counts / of_leaf, (leaves, labels)), shape)
         votes = sum(shares[reached].toarray() for reached in self._leaves(cells).T)
         return np.log((votes / len(self.roots) + 0.002) / self.class_prior + 0.02)

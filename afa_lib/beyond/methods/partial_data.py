@@ -66,16 +66,10 @@ class _SkippingBlanks(ClassifierMixin, BaseEstimator):
 
 
 class NaiveBayes(_SkippingBlanks):
-    """The baseline: naive Bayes that skips blanks, with each class smoothed toward the pooled column.
-
-    ``strength`` is the weight of the pooled column, in values. None learns one for each feature.
-    """
-
-    def __init__(self, *, strength: float | None = 1.0) -> None:
-        self.strength = strength
+    """The baseline: naive Bayes that skips blanks. Each class starts from one value of the pooled column."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        self.model_ = ShrunkBayes(*self._read(X, y), self.strength)
+        self.model_ = ShrunkBayes(*self._read(X, y), strength=1.0)
         return self
 
 
@@ -163,15 +157,12 @@ class PartialDataClassifier(storage.Saveable, _SkippingBlanks):
                 {name: Habits.from_json(entry["habits"]) for name, entry in features.items()},
                 frozenset(name for name, entry in features.items() if entry["blank"]),
             )
-            model.classes_, model.model_ = (
-                pd.Series(saved["classes"]).to_numpy(),
-                Blend.from_json(saved["model"]),
-            )
+            model.classes_ = pd.Series(saved["classes"]).to_numpy()
+            model.model_ = Blend.from_json(saved["model"])
             model.penalties_ = checked_loss_matrix(model.loss_matrix, saved["classes"])
             # A trial row records the features' names, and shows whether the saved arrays fit together.
-            estimator_frame(
-                model, model.schema_.decode(trial := np.zeros((1, len(features))) * np.nan), reset=True
-            )
+            trial = np.full((1, len(features)), np.nan)
+            estimator_frame(model, model.schema_.decode(trial), reset=True)
             try:
                 least_risky(model.model_.log_joint(np.nan_to_num(trial)), model.penalties_)
             except ValueError as error:

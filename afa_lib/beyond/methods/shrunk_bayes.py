@@ -13,9 +13,7 @@ from scipy.special import gammaln, ndtri, softmax
 
 # The constants here and in the modules that build on this one were chosen on the benchmark's dev sets.
 STRENGTHS = 2.0 ** np.arange(-2, 9)
-STRENGTH_PRIOR = softmax(
-    np.linspace(1, -1, len(STRENGTHS)) + np.log([0.5, 0.5, *[1] * (len(STRENGTHS) - 3), 2])
-)
+STRENGTH_PRIOR = softmax(np.linspace(1, -1, len(STRENGTHS)) + np.log([0.5, 0.5, 1, 1, 1, 1, 1, 1, 1, 1, 2]))
 STRENGTH_PRIOR_FEATURES = 10  # the features share a prior over strengths, with the weight of this many
 POOLED_PER_CLASS = 8  # no class counts for more values than this in the pooled column
 VARIANCE_STRENGTH = 15  # values; how strongly a class's variance is drawn to the common one
@@ -139,13 +137,9 @@ class ShrunkBayes:
         evidence = np.zeros(self.strengths.shape)
         evidence[:, coding.nominal] = self._nominal(counts)
         evidence[:, coding.numeric], means, variances = self._numeric(*moments)
-        self.strength_posterior = (
-            self._posterior(evidence) if strength is None else np.ones(self.strengths.shape)
-        )
+        self.strength_posterior = self._posterior(evidence) if strength is None else np.ones_like(evidence)
         posterior = self.strength_posterior[:, None]
-        own = (posterior / (self.known + self.strengths[:, None])).sum(
-            axis=0
-        )  # the weight of one known value
+        own = (posterior / (self.known + self.strengths[:, None])).sum(axis=0)  # one known value's weight
         columns = coding.nominal[coding.owners]
         self.by_class = Distributions(
             counts * own[:, columns] + self.pooled * (1 - self.known * own)[:, columns],
@@ -161,10 +155,8 @@ class ShrunkBayes:
         pooled = capped.sum(axis=0) + 0.5 / coding.widths[owners]
         self.pooled = pooled / coding.by_column(pooled)[owners]
         labels, slots = np.nonzero(counts)  # with many classes and values, nearly every count is 0
-        imaginary, by_slot = (
-            strengths[:, 0, owners[slots]] * self.pooled[slots],
-            np.zeros((len(strengths), len(owners))),
-        )
+        imaginary = strengths[:, 0, owners[slots]] * self.pooled[slots]
+        by_slot = np.zeros((len(strengths), len(owners)))
         np.add.at(by_slot.T, slots, (gammaln(imaginary + counts[labels, slots]) - gammaln(imaginary)).T)
         return coding.by_column(by_slot) + (gammaln(strengths) - gammaln(strengths + n)).sum(axis=1)
 
@@ -178,14 +170,10 @@ class ShrunkBayes:
         precision = weights.sum(axis=1, keepdims=True) + 0.5
         grand_mean = (weights * averages).sum(axis=1, keepdims=True) / precision
         within = squares - sums * averages
-        prior_squares = (
-            2 * strengths / (1 + strengths)
-        )  # two imaginary residuals, since noise and signal sum to 1
+        prior_squares = 2 * strengths / (1 + strengths)  # two imaginary residuals; noise and signal sum to 1
         residual = (within + weights * averages**2).sum(axis=1, keepdims=True) - precision * grand_mean**2
         noise = (residual + prior_squares) / (n.sum(axis=0) + 2)
-        evidence = 0.5 * np.log(strengths / (n + strengths)).sum(axis=1, keepdims=True) - 0.5 * np.log(
-            precision
-        )
+        evidence = 0.5 * (np.log(strengths / (n + strengths)).sum(axis=1, keepdims=True) - np.log(precision))
         evidence += np.log(prior_squares) - (n.sum(axis=0) / 2 + 1) * np.log(noise)
         variances = (within + VARIANCE_STRENGTH * noise) / (np.maximum(n - 1, 0) + VARIANCE_STRENGTH)
         predictive = np.maximum(variances, LEAST_VARIANCE) * (1 + 1 / (n + strengths))
@@ -212,15 +200,10 @@ class ShrunkBayes:
 
     def information(self, world: Distributions | None = None) -> np.ndarray:
         """Each feature's mutual information with the class, in nats; for a numeric one, an upper bound."""
-        (probabilities, means, variances), prior, coding = (
-            world or self.by_class,
-            self.class_prior,
-            self.coding,
-        )
-        nats = np.zeros(len(self.varies))
-        nats[coding.nominal] = coding.by_column(
-            prior @ (probabilities * np.log(probabilities / (prior @ probabilities)))
-        )
+        probabilities, means, variances = world or self.by_class
+        prior, coding, nats = self.class_prior, self.coding, np.zeros(len(self.varies))
+        by_slot = prior @ (probabilities * np.log(probabilities / (prior @ probabilities)))
+        nats[coding.nominal] = coding.by_column(by_slot)
         overall = prior @ (variances + (means - prior @ means) ** 2)
         nats[coding.numeric] = 0.5 * (np.log(overall) - prior @ np.log(variances))
         # Rounded, because features are ranked by it, and the last digits depend on the processor.

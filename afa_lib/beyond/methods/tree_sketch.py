@@ -55,9 +55,8 @@ class TreeSketch:
             gain = single_evidence(x, labels, rows, sizes, classes, log_factorials)
             gain = np.maximum((gain + PRIOR_ROWS * inherited) / (seen + PRIOR_ROWS), 0)
             if self.pairs and not path:
-                gain = np.maximum(
-                    gain, pair_gains(x, labels, sizes, classes, log_factorials, float(PRIOR_ROWS))
-                )
+                in_pairs = pair_gains(x, labels, sizes, classes, log_factorials, float(PRIOR_ROWS))
+                gain = np.maximum(gain, in_pairs)
             doubt = np.sqrt(np.maximum(gain, SMALL_GAIN) / (seen + 1))
             hope = gain + self.optimism * doubt
             if not path:

@@ -106,16 +106,11 @@ def value_of_information(state: CellState, sharing: np.ndarray | None = None) ->
     )
     if isinstance(state.learner.classifier, BoundedActiveClassifier):
         removed *= chance_of_use(bayes, state)[state.features]
-    stakes = checked_loss_matrix(
-        getattr(state.learner.classifier, "loss_matrix", None), state.table.classes
-    ).sum(axis=0)
+    loss_matrix = getattr(state.learner.classifier, "loss_matrix", None)
+    stakes = checked_loss_matrix(loss_matrix, state.table.classes).sum(axis=0)
     by_class = np.sqrt(bayes.class_prior * (1 - bayes.class_prior) * stakes / (stakes.mean() or 1))
-    return (
-        by_class[state.table.labels[state.rows]]
-        * free_parameters(bayes)[state.features]
-        * removed
-        / state.prices
-    )
+    labels = state.table.labels[state.rows]
+    return by_class[labels] * free_parameters(bayes)[state.features] * removed / state.prices
 
 
 @dataclass(frozen=True, kw_only=True)

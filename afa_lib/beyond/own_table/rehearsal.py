@@ -42,10 +42,8 @@ class Rehearsal:
         losses = np.empty((np.clip(WORLD_CELLS // bayes.cells.size, 4, 12), len(counts)))
         cases = int(np.clip(TEST_CELLS / len(bayes.varies), 300, 1000))
         for by_count in losses:
-            world, truth = (
-                bayes.possible_world(rng),
-                rng.choice(len(bayes.class_prior), cases, p=bayes.class_prior),
-            )
+            world = bayes.possible_world(rng)
+            truth = rng.choice(len(bayes.class_prior), cases, p=bayes.class_prior)
             table = np.where(np.isnan(bayes.cells), world.draw(bayes.labels, bayes.coding, rng), bayes.cells)
             new = world.draw(truth, bayes.coding, rng)
             for k, count in enumerate(counts):
