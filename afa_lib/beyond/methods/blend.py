@@ -118,9 +118,7 @@ class Blend:
             part: Any = object.__new__(kind)
             setattr(blend, name, part)
             vars(part).update({key: np.array(saved[name][key]) for key in part.SAVED})
-        columns = (
-            pd.Series(values, dtype=float).repeat(counts).tolist()
-            for values, counts in zip(saved["values"], saved["counts"], strict=True)
-        )
-        blend.coding = ColumnCoding(pd.DataFrame(columns).to_numpy(float).T, blend.forest.is_nominal)
+        tallies = zip(saved["values"], saved["counts"], strict=True)
+        columns = pd.concat([pd.Series(np.repeat(*tally), dtype=float) for tally in tallies], axis=1)
+        blend.coding = ColumnCoding(columns.to_numpy(), blend.forest.is_nominal)
         return blend
