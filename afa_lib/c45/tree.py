@@ -137,8 +137,10 @@ def _run(
     count = int(weights.sum())
     tables = count // 4 + 64 if len(rows) else 64
     room = {"nodes": 3 * count + 64, "tables": tables, "frames": 64, "stack": 8 * len(weights)}
+    axes = _cube_axes(table, len(rows))
     while True:
-        data, work, changes = _index(table, averaged), _workspace(table, weights, room), np.zeros(len(rows))
+        data, work = _index(table, averaged, axes), _workspace(table, weights, room, axes)
+        changes = np.zeros(len(rows))
         kernel = sooner(fit_and_refit, microseconds=30 * table.codes.size * (4 + len(rows)))
         arguments = (data, work, rows, features, values, COMPILED_METRICS[metric], float(laplace), changes)
         try:
@@ -152,6 +154,13 @@ def _run(
             return work, changes
 
 
+def _cube_axes(table: CodedTable, refits: int) -> np.ndarray:
+    """The lengths of the axes of kernels/cube.py, the class first. It alone, where no cube would pay."""
+    axes = np.append(table.classes, table.sizes + 2)
+    pays = refits and table.sizes.all() and np.log2(axes).sum() < 18 and len(table.codes) > 2 ** len(axes)
+    return axes if pays else axes[:1]
+
+
 def _bits(flags: np.ndarray) -> np.ndarray:
     """Flags along the last axis, 64 to a word."""
     padded = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64) * 64), dtype=bool)
@@ -159,7 +168,7 @@ def _bits(flags: np.ndarray) -> np.ndarray:
     return np.packbits(padded, axis=-1, bitorder="little").view("<u8")
 
 
-def _index(table: CodedTable, averaged: np.ndarray) -> Data:
+def _index(table: CodedTable, averaged: np.ndarray, axes: np.ndarray) -> Data:
     codes, labels, sizes, classes = table
     x = np.array(codes.T, dtype=float, order="C")
     known, sorted_rows = ~np.isnan(x), np.empty(x.shape, dtype=np.uint32)
@@ -175,10 +184,11 @@ def _index(table: CodedTable, averaged: np.ndarray) -> Data:
         sorted_rows=sorted_rows,
         row_known=np.zeros(len(codes), dtype=np.uint32),
         row_slots=np.empty(codes.shape, dtype=np.uint32),
+        strides=axes.cumprod(dtype=np.int64)[:-1],
     )
 
 
-def _workspace(table: CodedTable, weights: np.ndarray, room: dict[str, int]) -> Work:
+def _workspace(table: CodedTable, weights: np.ndarray, room: dict[str, int], axes: np.ndarray) -> Work:
     _, labels, sizes, classes = table
     slots = max(int(sizes.sum()) * classes, 1)
     if 8 * slots * room["tables"] > MAX_TABLE_BYTES:
@@ -210,4 +220,7 @@ def _workspace(table: CodedTable, weights: np.ndarray, room: dict[str, int]) -> 
         column_cuts=np.empty(len(labels), dtype=bool),
         defaults=np.empty_like(counts),
         probabilities=np.empty((len(labels), classes)),
+        cube=np.zeros(axes.prod()),
+        term_places=np.empty(2 ** len(axes), dtype=np.uint32),
+        term_shares=np.empty(2 ** len(axes)),
     )

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from afa_lib.c45.kernels.cube import count_row
 from afa_lib.c45.kernels.predict import training_score
 from afa_lib.c45.kernels.routing import make_leaf, may_split
 from afa_lib.c45.kernels.storage import NONE, Data, Work, entry, inlined
@@ -23,6 +24,7 @@ def make_root(data: Data, work: Work) -> None:
     for row in range(len(data.labels)):
         if work.weights[row]:
             work.counts[0, data.labels[row]] += work.weights[row]
+            count_row(data, work, row, work.weights[row])
             for feature in range(len(data.sizes)):
                 if data.sizes[feature] and not math.isnan(data.x[feature, row]):
                     work.tables[0, add_slot(data, work, row, feature)] += work.weights[row]
@@ -32,9 +34,11 @@ def make_root(data: Data, work: Work) -> None:
 
 
 @inlined
-def set_cell(data: Data, row: int, feature: int, value: float) -> None:
+def set_cell(data: Data, work: Work, row: int, feature: int, value: float) -> None:
     """Turn an unknown cell into a known one, or the reverse."""
+    count_row(data, work, row, -1.0)
     data.x[feature, row] = value
+    count_row(data, work, row, 1.0)
     data.known[feature] += -1 if math.isnan(value) else 1
     data.known_bits[feature, row >> 6] ^= np.uint64(1) << np.uint64(row & 63)
 
@@ -43,7 +47,7 @@ def set_cell(data: Data, row: int, feature: int, value: float) -> None:
 def fill_cell(data: Data, work: Work, row: int, feature: int, value: float) -> int:
     """Make an unknown cell known. For a numeric one, returns its place in the sorted column."""
     rows, at = data.sorted_rows[feature], data.known[feature]
-    set_cell(data, row, feature, value)
+    set_cell(data, work, row, feature, value)
     if data.sizes[feature]:
         return add_slot(data, work, row, feature)
     while at and data.x[feature, rows[at - 1]] > value:
@@ -54,8 +58,8 @@ def fill_cell(data: Data, work: Work, row: int, feature: int, value: float) -> i
 
 
 @inlined
-def clear_cell(data: Data, row: int, feature: int, at: int) -> None:
-    set_cell(data, row, feature, math.nan)
+def clear_cell(data: Data, work: Work, row: int, feature: int, at: int) -> None:
+    set_cell(data, work, row, feature, math.nan)
     if data.sizes[feature]:
         data.row_known[row] -= 1
         return
@@ -89,7 +93,7 @@ def fit_and_refit(
         used.done = k
         at = fill_cell(data, work, rows[k], features[k], values[k])
         changed = walk(data, work, rows[k], features[k], np.bool_(False))
-        clear_cell(data, rows[k], features[k], at)  # only the training sees the value
+        clear_cell(data, work, rows[k], features[k], at)  # only the training sees the value
         if changed:
             changes[k] = training_score(data, work, metric, laplace) - before
         while used.undo:

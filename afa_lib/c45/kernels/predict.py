@@ -1,6 +1,6 @@
 """Class probabilities: row by row for new cases, and column by column for the training set.
 
-The four measures here are the compiled twins of melville/metrics.py, which says how to run your own.
+The four measures here are the compiled twins of melville/metrics.py, and stand aside if that is edited.
 """
 
 import math

@@ -1,12 +1,15 @@
 """C4.5's error-based pruning of one node: make it a leaf, raise its heaviest branch, or keep it."""
 
 import math
+from statistics import NormalDist
+
+import numpy as np
 
 from afa_lib.c45.kernels.routing import make_children, next_branch, open_frame
 from afa_lib.c45.kernels.storage import NONE, TOLERANCE, Data, Work, inlined
 
 CONFIDENCE = 0.25
-Z = 0.6744897501960817  # the normal quantile at 1 - CONFIDENCE
+Z = NormalDist().inv_cdf(1 - CONFIDENCE)
 LOG_CONFIDENCE = math.log(CONFIDENCE)
 MARGIN = 0.1 + TOLERANCE  # the simpler tree wins unless it is this much worse
 
@@ -50,7 +53,7 @@ def recount(data: Data, work: Work, top: int, source: int) -> float:
         if source != NONE:
             original = work.nodes[source]
             open_frame(data, work, depth, original.feature, original.threshold, NONE)
-            make_children(data, work, depth)
+            make_children(data, work, depth, np.int32(NONE))
             frame = work.frames[depth]
             frame.copied_from = original.first
             if depth > top:

@@ -10,10 +10,10 @@ Weights are brought up to date only when something reads them: ``used.levels`` f
 
 import numpy as np
 
+from afa_lib.c45.kernels.splits import MIN_BRANCH
 from afa_lib.c45.kernels.storage import NONE, TOLERANCE, Data, OutOfRoom, Work, inlined
 from afa_lib.jit import trailing_zeros
 
-MIN_SPLIT = 4.0
 ONE = np.uint64(1)
 
 
@@ -109,22 +109,24 @@ def make_leaf(work: Work, index: int) -> None:
 
 
 @inlined
-def make_children(data: Data, work: Work, depth: int) -> None:
-    """Give the frame's split new leaves, with the class counts that its rows bring."""
+def make_children(data: Data, work: Work, depth: int, table: int) -> None:
+    """Give the frame's split new leaves, with the class counts that its rows bring or ``table`` holds."""
     frame, used, counts = work.frames[depth], work.used[0], work.counts
     first, last, classes = used.nodes, used.nodes + frame.width, counts.shape[1]
     if last > len(work.nodes):
         raise OutOfRoom("nodes")
     frame.first, used.nodes = first, last
-    weigh_rows(data, work, depth)
-    gather(data, work, depth)
-    own = counts[first:last]
+    own, counted = counts[first:last], table != NONE and data.sizes[frame.feature] > 0
     for child in range(len(own)):
         for c in range(classes):
-            own[child, c] = 0.0
-    scale = work.nodes[frame.node].total / work.nodes[0].total
-    for k in range(np.uint64(frame.start), np.uint64(frame.end)):
-        own[work.stack_branches[k], data.labels[work.stack_rows[k]]] += work.stack_weights[k] * scale
+            cell = work.tables[table, data.offsets[frame.feature] + child * classes + c] if counted else 0.0
+            own[child, c] = cell if cell > 1e-14 * work.nodes[0].total else 0.0  # less is rounding
+    if not counted:
+        weigh_rows(data, work, depth)
+        gather(data, work, depth)
+        scale = work.nodes[frame.node].total / work.nodes[0].total
+        for k in range(np.uint64(frame.start), np.uint64(frame.end)):
+            own[work.stack_branches[k], data.labels[work.stack_rows[k]]] += work.stack_weights[k] * scale
     unknown, known = work.scratch[0], 0.0
     for c in range(classes):
         weight = 0.0
@@ -147,7 +149,7 @@ def make_children(data: Data, work: Work, depth: int) -> None:
 @inlined
 def may_split(work: Work, index: int) -> bool:
     node = work.nodes[index]
-    return node.total > MIN_SPLIT - TOLERANCE and node.errors >= TOLERANCE
+    return node.total > 2 * MIN_BRANCH - TOLERANCE and node.errors >= TOLERANCE
 
 
 @inlined
@@ -186,8 +188,11 @@ def make_tables(data: Data, work: Work, depth: int) -> None:
             gains[frame.feature] = NONE
             used.tables += 1
     end, feature = used.tables, 0
-    if start == end:
+    if start == end or len(data.strides):  # with a cube, each child looks up its own
         return
+    if not frame.gathered:
+        weigh_rows(data, work, depth)
+        gather(data, work, depth)
     while feature < len(data.sizes):
         first, last, feature = live_slots(data, work, depth, feature)
         for table in range(start, end + 1):

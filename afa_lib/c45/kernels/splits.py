@@ -1,7 +1,6 @@
 """Scoring the candidate splits of a node by gain and gain ratio, and choosing among them.
 
-This is the only copy of these formulas, so an edit here is compiled and runs. The bound in ``score_numeric``
-assumes information gain.
+This is the only copy of these formulas, so an edit here is compiled and runs.
 """
 
 import math
@@ -9,9 +8,9 @@ import math
 import numpy as np
 
 from afa_lib.c45.kernels.storage import NONE, TOLERANCE, Data, Work, inlined
+from afa_lib.fast_paths import FastPath
 
-MIN_BRANCH = 2.0
-SLACK = 1e-3  # bits of gain; a bound that misses by less is not trusted, since xlogx drops tiny weights
+MIN_BRANCH = 2.0  # the least weight in two of a split's branches
 BITS = 1 / math.log(2)
 
 
@@ -168,3 +167,15 @@ def best_feature(data: Data, work: Work, table: int) -> int:
             if (gains[feature] >= floor) & (ratios[feature] > best + TOLERANCE):
                 winner, best = feature, ratios[feature]
     return winner
+
+
+_BOUND = FastPath(
+    {
+        "c45.kernels.splits:xlogx": "395c9227",
+        "c45.kernels.splits:gain_from": "8b047fcb",
+        "c45.kernels.splits:score_numeric": "f866112a",
+    },
+    "C4.5 now scores every cut of a numeric column, which is slower.",
+)
+# Bits of gain. A bound that misses by less is not trusted, since xlogx drops tiny weights.
+SLACK = 1e-3 if _BOUND.is_valid() else math.inf

@@ -69,6 +69,7 @@ class Data(NamedTuple):
     sorted_rows: np.ndarray  # [feature, k] a numeric feature's known rows, by rising value
     row_known: np.ndarray  # [row] number of known nominal cells
     row_slots: np.ndarray  # [row, k] where each is counted in a table
+    strides: np.ndarray  # [feature] its step in Work.cube; empty if there is no cube
 
 
 class Work(NamedTuple):
@@ -94,6 +95,9 @@ class Work(NamedTuple):
     column_cuts: np.ndarray  # and whether a cut may come before each
     defaults: np.ndarray  # [node, class] the prediction for a row with no known value
     probabilities: np.ndarray  # [row, class]
+    cube: np.ndarray  # see cube.py
+    term_places: np.ndarray  # the entries of the cube that one count sums,
+    term_shares: np.ndarray  # and the factor of each
 
 
 class OutOfRoom(Exception):

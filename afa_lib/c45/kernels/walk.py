@@ -6,6 +6,7 @@ where the winning split changes or is that feature, and prunes again wherever th
 
 import math
 
+from afa_lib.c45.kernels.cube import look_up_table
 from afa_lib.c45.kernels.pruning import heaviest_child, pessimistic_errors, prune
 from afa_lib.c45.kernels.routing import (
     branch_of,
@@ -48,6 +49,8 @@ def enter(data: Data, work: Work, depth: int, row: int, new_feature: int) -> boo
         slot = data.row_slots[row, data.row_known[row] - 1] if nominal else 0
         cell = work.tables[table, slot]
         work.tables[table, slot] += frame.row_weight if nominal else 0.0
+    elif len(data.strides):
+        look_up_table(data, work, depth)
     for feature in range(first, last):
         if data.sizes[feature] == 0:
             weigh_rows(data, work, depth)
@@ -68,7 +71,7 @@ def enter(data: Data, work: Work, depth: int, row: int, new_feature: int) -> boo
             frame.task, frame.changed, node.grown_feature = GROW, True, winner
             if descend:
                 open_frame(data, work, depth, winner, thresholds[winner], NONE)
-                make_children(data, work, depth)
+                make_children(data, work, depth, table)
                 make_tables(data, work, depth)
                 node.grown_threshold, node.grown_first = frame.threshold, frame.first
             else:
