@@ -121,6 +121,8 @@ def benchmark(
         for fold, source in _priced_folds(data, setting, runs, seed):
             for label, policy in named.items():
                 labels = {"dataset": data.name, "policy": label, "setting": setting, "folds_per_run": FOLDS}
+                # At equal prices these two are one policy, whose folds need only one run.
+                policy = random if policy is _by_price and setting == "equal" else policy
                 arguments = source, fold, setting == "not_at_random", policy, learners
                 trials.append(Trial(labels, _scores, arguments))
     return run_trials(trials, jobs=jobs, scheduler=scheduler, cache=cache)
