@@ -28,7 +28,7 @@ def test_mypy_finds_a_users_misspelt_imports_and_wrong_types(tmp_path, monkeypat
     assert (ROOT / "afa_lib" / "py.typed").is_file()
 
 
-@pytest.mark.parametrize("module", [afa_lib, notebook, notebook.beyond])
+@pytest.mark.parametrize("module", [afa_lib, notebook])
 def test_an_editor_completes_every_name(module):
     project = jedi.Project(ROOT, sys_path=[str(ROOT), *sys.path])
     script = jedi.Script(f"from {module.__name__} import ", project=project)

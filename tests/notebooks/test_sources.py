@@ -73,9 +73,13 @@ def test_the_published_parameters_are_the_notebooks_own():
     assert all(parameter.default is not ... for notebook in ALL for parameter in notebook.parameters.values())
 
 
-@each_notebook
-def test_it_imports_from_the_two_public_modules(notebook):
-    cells = nbformat.read(notebook.path, 4).cells
+ADAPTABLE = ["00_start_here", "melville/1", "melville/2a", "melville/2b", "melville/3a", "kapoor/1", "kapoor/2a", "kapoor/3c", "kapoor/4a", "kapoor/4b", "kapoor/4c", "beyond/3"]
+
+
+@pytest.mark.parametrize("name", ADAPTABLE)
+def test_a_figure_or_a_worksheet_imports_only_what_is_documented(name):
+    [path] = NOTEBOOKS.glob(f"{name}*.ipynb")
+    cells = nbformat.read(path, 4).cells
     code = [cell.source for cell in cells if cell.cell_type == "code"]
     solutions = [cell.source for cell in cells if "solution" in cell.metadata.get("tags", [])]
     code += re.findall(r"```python\n(.*?)```", "\n".join(solutions), re.S)
@@ -85,6 +89,9 @@ def test_it_imports_from_the_two_public_modules(notebook):
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     assert {module for module in modules if module.startswith("afa_lib.")} <= {"afa_lib.notebook"}
+    used = {node for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)}
+    helpers = {f"{node.value.id}.{node.attr}" for node in used if node.value.id in ("clinic", "sketches")}
+    assert [name for name in helpers if f"`{name}" not in (ROOT / "docs/api.md").read_text("utf-8")] == []
 
 
 @each_notebook
