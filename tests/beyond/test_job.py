@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from afa_lib import BoundedActiveClassifier, Dataset, PartialDataClassifier, load_dataset
 from afa_lib.beyond.own_table.assessment import assessed
@@ -116,6 +117,31 @@ def test_blanking_overlapping_tests_does_not_lower_the_stated_error(case_budget)
         data = Dataset(X.where(rng.random(X.shape) < 0.35), pd.Series(ill), pd.Series(1.0, X.columns))
         errors.append(assessed(Job(data, case_budget and 4)).error)
     assert np.mean(errors) == pytest.approx(0.159, abs=0.03)
+
+
+def test_the_interval_holds_the_error_of_a_table_with_few_values():
+    held = []
+    for seed in range(12):
+        rng, ill = np.random.default_rng(seed), np.arange(2300) % 2 == 0
+        X = pd.DataFrame(rng.normal(ill[:, None] * [1.5, 1, 0]))
+        sparse = X[:300].where(rng.random((300, 3)) < 0.05)
+        job = Job(Dataset(sparse, pd.Series(ill[:300]), pd.Series(1.0, X.columns)), case_budget=2)
+        stated, model = assessed(job), job.model().fit(sparse, ill[:300])
+        held.append(stated.low <= 1 - model.score(X[300:], ill[300:]) <= stated.high)
+    assert sum(held) >= 11
+
+
+def test_the_intervals_of_a_full_table_agree_with_a_hand_calculation():
+    found = assessed(Job(patients({"a": 2}, rows=350), case_budget=1))
+    trials, missed = 350 / 3.5, 1 - found.recall["ill"]
+    ends = stats.beta.interval(0.95, found.error * trials + 0.5, (1 - found.error) * trials + 0.5)
+    assert (found.low, found.high) == pytest.approx((ends[0] - 0.005, ends[1] + 0.005), abs=0.005)
+    fewest, most = stats.beta.interval(0.95, missed * trials / 4 + 0.5, (1 - missed) * trials / 4 + 0.5)
+    low, high = found.recall_interval.loc["ill"]
+    assert (low, high) == pytest.approx((1 - most - 0.005, 1 - fewest + 0.005), abs=0.005)
+    assert (
+        f"{1 - missed:.0%}   {low:.0%} to {high:.0%}" in str(found) and str(found).count("95% interval") == 2
+    )
 
 
 def test_the_stated_spend_is_that_of_the_tree_of_all_the_rows():

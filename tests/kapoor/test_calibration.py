@@ -1,6 +1,7 @@
 """Both classifiers that `afa train` builds, on made-up tables whose truth is known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from afa_lib import BoundedActiveClassifier, PartialDataClassifier
@@ -28,6 +29,17 @@ def overconfidence(model):
 @MODELS
 def test_overlapping_tests_are_not_counted_twice(model):
     assert abs(overconfidence(model)) < 0.04
+
+
+def test_tests_of_many_categories_are_not_understated():
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(6):
+        chances, ill = rng.dirichlet(np.full(30, 0.7), (2, 2)), np.arange(1200) % 2 == 0
+        columns = [np.where(ill, *(rng.choice(30, 1200, p=p) for p in by_class)) for by_class in chances]
+        X = pd.DataFrame(np.transpose(columns)).astype("category")
+        model = BoundedActiveClassifier(2).fit(X[:200].where(rng.random((200, 2)) < 0.4), ill[:200])
+        gaps.append(model.predict_proba(X[200:]).max(axis=1).mean() - model.score(X[200:], ill[200:]))
+    assert abs(np.mean(gaps)) < 0.08
 
 
 def test_the_papers_model_is_kept_on_request():
