@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from afa_lib import C45Classifier
+from afa_lib import C45Classifier, expected_utilities
 
 
 @pytest.fixture
@@ -34,3 +34,27 @@ def test_a_threshold_is_a_training_value():
 
 def test_the_first_class_wins_a_tie():
     assert C45Classifier().fit([[0], [0]], ["b", "a"]).predict([[0]]).tolist() == ["a"]
+
+
+def test_a_class_is_chosen_without_laplaces_correction():
+    """For a blank, the shares are 11 to 10; the correction takes more from the small, pure leaves."""
+    signal = pd.DataFrame({"signal": [*"aabbccdd", *"e" * 13]})
+    tree = C45Classifier().fit(signal, ["yes"] * 8 + ["no"] * 10 + ["yes"] * 3)
+    blank = pd.DataFrame({"signal": [None]})
+    assert tree.predict(blank).tolist() == ["yes"] and tree.predict_proba(blank)[0, 0] > 0.5
+
+
+@pytest.mark.parametrize("unit", [1e-5, 1e-9, 1e-30])
+def test_a_column_in_tiny_units_gives_the_same_tree(unit):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2)).round(2)
+    y = X[:, 0] + rng.normal(size=60) / 2 > 0
+    X[rng.random(X.shape) < 0.3] = np.nan
+    plain, tiny = C45Classifier().fit(X, y), C45Classifier().fit(X * unit, y)
+    np.testing.assert_allclose(tiny.predict_proba(X * unit), plain.predict_proba(X))
+    cuts = [float(tree.export_text().split()[2].rstrip(":")) for tree in (plain, tiny)]
+    assert cuts[1] / unit == pytest.approx(cuts[0])
+    cells = np.argwhere(np.isnan(X)).tolist()
+    scores = [expected_utilities(table, y, cells, metric="log") for table in (X, X * unit)]
+    assert scores[0].any()
+    np.testing.assert_allclose(*scores, atol=1e-12)

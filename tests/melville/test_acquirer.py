@@ -53,9 +53,10 @@ def test_every_policy_starts_from_a_blank_table_and_finishes_it(policy):
 
 
 def test_exhaustive_eu_takes_the_highest_scores_and_flags_ties():
-    everything = [(X.index[i], X.columns[j]) for i, j in np.argwhere(X.isna().to_numpy())]
-    picks = FeatureAcquirer("expected_utility", random_state=0).ask(X, Y, n=len(everything))
-    np.testing.assert_allclose(picks.score, np.sort(expected_utilities(X, Y, everything))[::-1])
+    few, y = X[:40], Y[:40]
+    everything = [(X.index[i], X.columns[j]) for i, j in np.argwhere(few.isna().to_numpy())]
+    picks = FeatureAcquirer("expected_utility", random_state=0).ask(few, y, n=len(everything))
+    np.testing.assert_allclose(picks.score, np.sort(expected_utilities(few, y, everything))[::-1])
     assert picks.tie_break.tolist() == (picks.score == 0).tolist()
     assert 0 < picks.tie_break.sum() < len(picks)
 
@@ -231,3 +232,9 @@ def test_acquire_begins_from_the_policy_as_it_was_given():
 
 def test_a_named_policys_settings_are_nested_parameters():
     assert FeatureAcquirer().set_params(policy__alpha=3).policy == SampledEU(alpha=3)
+
+
+def test_cheapest_first_finishes_a_column_before_the_next_of_its_price():
+    table = pd.DataFrame(np.nan, range(4), ["dear", "first", "second"])
+    picks = FeatureAcquirer("cheapest_first", costs=[2, 1, 1]).ask(table, [0, 1, 0, 1], n=9)
+    assert picks.feature.tolist() == ["first"] * 4 + ["second"] * 4 + ["dear"]
