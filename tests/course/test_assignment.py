@@ -4,12 +4,14 @@ import re
 import subprocess
 import sys
 
+import nbformat
 import pandas as pd
 import papermill
 import pytest
 
-from afa_lib import paired_test
+from afa_lib import leads, paired_test
 from afa_lib.cli.reference import _leads
+from afa_lib.resources import PUBLISHED
 from afa_lib.runner.working_copy import ASSIGNMENT, copy_notebooks
 
 
@@ -29,12 +31,33 @@ def test_the_template_runs_and_finds_what_the_reference_gives(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     table = pd.read_csv(tmp_path / "marker" / "reference.csv")
-    leads = table.query("policy == 'rsfl'").set_index("run").lead
-    assert leads["replication"] != leads["variation"]
-    for run, lead in leads.items():
-        folds = pd.read_csv(own / run / "figures" / "kapoor_figure1_folds.csv.gz")
+    found = table.query("policy == 'rsfl'").set_index("run").lead
+    assert found["replication"] != found["variation"]
+    for run, lead in found.items():
+        folds = pd.read_csv(own / run / "4a_figure1" / "figures" / "kapoor_figure1_folds.csv.gz")
         assert lead == pytest.approx(-100 * paired_test(folds, "rsfl", "round_robin").difference[0], rel=1e-4)
         assert f"{lead:+.2f}" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "melville_figure1",
+        "melville_alpha",
+        "melville_metrics",
+        "melville_costs",
+        "kapoor_figure2",
+        "kapoor_figure3",
+    ],
+)
+def test_the_template_reads_every_claims_folds_as_the_reference_does(name, tmp_path):
+    template = {}
+    exec(nbformat.read(ASSIGNMENT / "report.ipynb", 4).cells[2].source, template)
+    saved = pd.read_csv(PUBLISHED / f"{name}_folds.csv.gz").query("repeat == 0 and fold < 2")
+    saved.to_csv(tmp_path / "folds.csv", index=False)
+    folds = template["read_folds"](tmp_path / "folds.csv")
+    columns = ["dataset", "policy", "baseline", "lead", "low"]
+    pd.testing.assert_frame_equal(leads(folds, folds.policy.iloc[0])[columns], next(_leads(saved))[columns])
 
 
 @pytest.mark.parametrize(
