@@ -191,6 +191,8 @@ def test_run_all_keeps_the_findings_and_the_published_picture_and_a_duplicate_ke
         duplicate = nbformat.read(original, 4)
         duplicate.cells = duplicate.cells[:4]
         duplicate.cells[3].source = duplicate.cells[3].source.replace('"greedy", "sfl", ', "")
+        mistake = "def mine(state):\n    return state.probs[0]\n\ncompare_kapoor(sets, [mine], jobs=1)"
+        duplicate.cells.append(nbformat.v4.new_code_cell(mistake))
         nbformat.write(duplicate, original.with_stem("4a_figure1-Copy1"))
         browser = driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
         page = browser.new_page(viewport={"width": 1280, "height": 800})
@@ -216,7 +218,9 @@ def test_run_all_keeps_the_findings_and_the_published_picture_and_a_duplicate_ke
         before = {path: path.read_bytes() for path in runs.glob("figures/*")}
         open_notebook(page, *server, "kapoor/4a_figure1-Copy1")
         command(page, "notebook:run-all-cells")
-        page.get_by_text("Your 10 folds equal").wait_for()
+        page.get_by_text("This run lacks greedy, sfl").wait_for()
+        error = page.locator("[data-mime-type='application/vnd.jupyter.stderr']").inner_text()
+        assert "state.probs[0]" in error and len(error.splitlines()) < 25
         browser.close()
     assert {path: path.read_bytes() for path in runs.glob("figures/*")} == before
     assert "sfl" not in set(

@@ -12,6 +12,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from afa_lib.resources import NOTEBOOKS, PUBLISHED, ROOT
 from afa_lib.runner.catalogue import PUBLISHED_PARAMETERS, bundled_notebooks
+from afa_lib.runner.identity import code_digest
 from afa_lib.runner.manifest import read_manifest
 
 ALL = bundled_notebooks()
@@ -55,7 +56,7 @@ def test_parameters_come_first_are_explained_and_default_to_quick(notebook):
     assert [line.count("=") for line in code[0].source.splitlines()] == [1] * len(notebook.parameters)
     assert all(parameter.help for parameter in notebook.parameters.values())
     assert [notebook.parameters[name].default for name in ("profile", "seed", "out_dir")] == ["quick", 0, ""]
-    assert f'start("{notebook.name}", globals())' in "".join(cell.source for cell in code)
+    assert f'start("{notebook.name}", globals()' in "".join(cell.source for cell in code)
 
 
 @each_notebook
@@ -65,6 +66,22 @@ def test_the_parameters_and_imports_are_folded_and_an_experiments_cell_is_not(no
     is_a_form = "data" in notebook.parameters  # the reader is asked to type their files' names into it
     assert folded[:2] == [not is_a_form, True]
     assert not any(hidden and "save_folds" in cell.source for hidden, cell in zip(folded, code, strict=True))
+
+
+@each_notebook
+def test_a_check_is_folded_since_it_may_show_the_answer(notebook):
+    for cell in nbformat.read(notebook.path, 4).cells:
+        if "check" in cell.metadata.get("tags", []):
+            assert cell.metadata["jupyter"]["source_hidden"] and cell.source.startswith("# Run this cell")
+
+
+@each_notebook
+def test_the_published_outputs_were_made_by_the_cells_as_they_stand(notebook):
+    """Otherwise `afa verify` would take an untouched notebook for a changed one, which cannot differ."""
+    cells = [TransformerManager().transform_cell(source) for source in notebook.code]
+    digests = {code_digest(cells[: count + 1]) for count in range(len(cells))}
+    entries = [entry for entry in read_manifest(PUBLISHED).values() if entry["notebook"] == notebook.name]
+    assert {entry.get("code") for entry in entries} <= digests, "publish it again"
 
 
 def test_the_published_parameters_are_the_notebooks_own():
