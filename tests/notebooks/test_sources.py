@@ -90,7 +90,8 @@ def test_the_published_parameters_are_the_notebooks_own():
     assert all(parameter.default is not ... for notebook in ALL for parameter in notebook.parameters.values())
 
 
-ADAPTABLE = ["00_start_here", "melville/1", "melville/2a", "melville/2b", "melville/3a", "kapoor/1", "kapoor/2a", "kapoor/3c", "kapoor/4a", "kapoor/4b", "kapoor/4c", "beyond/3"]
+ADAPTABLE = ["00_start_here", "melville/1", "melville/2a", "melville/2b", "melville/3a", "beyond/3"]
+ADAPTABLE += ["kapoor/1", "kapoor/2a", "kapoor/3c", "kapoor/4a", "kapoor/4b", "kapoor/4c"]
 
 
 @pytest.mark.parametrize("name", ADAPTABLE)
