@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: reproduce book course test lint lab kernels published constraints
+.PHONY: reproduce book slides course test lint lab kernels published constraints
 
 # Every table and figure, and then `afa verify` of them. Further options of `afa reproduce` go in ARGS.
 # One baseline of the published results needs the extra `streed`, which is empty where it has no wheels.
@@ -15,6 +15,10 @@ reproduce: $(INSTALLED)$(if $(filter paper,$(PROFILE)),-streed)
 # The site, and then the slides and the PDF, in runs/book/.
 book: $(INSTALLED)-book
 	$(BIN)/python -m docs.book $(ARGS)
+
+# The slides alone, in runs/book/slides/.
+slides: $(INSTALLED)-book
+	$(BIN)/python -m docs.book --only-slides $(ARGS)
 
 # A folder from which to release and mark the homeworks.
 COURSE ?= my-course

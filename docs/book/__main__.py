@@ -23,10 +23,17 @@ def build(
     out: Annotated[Path, typer.Option(help="The folder of the site.")] = ROOT / "runs" / "book",
     repository: Annotated[str | None, typer.Option(help="In place of pyproject.toml's setting.")] = None,
     pdf: Annotated[bool, typer.Option(help="Also print the book as one PDF.")] = True,
+    only_slides: Annotated[bool, typer.Option("--only-slides", help="Write the decks and no more.")] = False,
 ) -> None:
     """Build the book. No experiment is rerun, and a warning is an error."""
     if out.exists() and any(out.iterdir()) and not (out / _MARK).exists():
         raise ValueError(f"{out} holds something other than a built book; choose another folder")
+    if only_slides:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / _MARK).touch()  # or the whole book could not be built there later
+        slides.write_decks(out / "slides")
+        print(f"The slides are in {out / 'slides'}.")
+        return
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["afa-book"]
     home = Repository.at(settings["repository"] if repository is None else repository)
     browser = printing.chromium() if pdf else None

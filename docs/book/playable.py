@@ -41,6 +41,7 @@ def game(seed: int = 0) -> dict[str, Any]:
         "labels": deal.y.tolist(),
         "places": places.tolist(),
         "outcomes": outcomes,
+        "treeCaption": buying_game.TREE_CAPTION,
         "rival": list(deal.rivals.items()),
         "rivalCells": deal.rivals_cells,
     }

@@ -19,6 +19,7 @@ from afa_lib.resources import PUBLISHED, ROOT
 from docs.book import stored
 from docs.book.mathml import to_mathml
 
+_CURVES_INCHES = (7.5, 3.65)  # enlarged to a slide's width, a label is two thirds of the text's size
 _MARKDOWN = MarkdownIt().enable("table")
 _MARKDOWN.use(
     dollarmath_plugin,
@@ -74,10 +75,12 @@ def shown(notebook: str, text: str, only: int | None = None) -> str:
 def curves(name: str, alt: str, **options: Any) -> str:
     """A published figure's table, drawn again in a slide's shape. ``options`` are those of plot_curves."""
     set_style()
-    figure, picture = plot_curves(stored.result(name), columns=2, **options), io.BytesIO()
-    width = 11 if len(figure.axes) > 2 else 9
-    figure.set_size_inches(width, width / 2.05)
-    figure.savefig(picture, format="png", dpi=1800 / width)
+    table, picture = stored.result(name), io.BytesIO()
+    figure = plot_curves(table, columns=table["dataset"].nunique(), figsize=_CURVES_INCHES, **options)
+    for axes in figure.axes[1:]:
+        axes.set_ylabel("")
+    figure.legends[0].get_title().set_fontsize(10)
+    figure.savefig(picture, format="png", dpi=240)
     return _picture(base64.b64encode(picture.getvalue()).decode(), alt)
 
 

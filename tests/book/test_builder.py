@@ -8,9 +8,9 @@ import pytest
 
 pytest.importorskip("myst_nb")
 
+from afa_lib.resources import ROOT
 from afa_lib.runner.catalogue import bundled_notebooks
-from docs.book import controls, stored
-from docs.book.__main__ import build
+from docs.book import __main__, controls, stored
 from docs.book.chapters import chapter
 from docs.book.launch import Repository
 from docs.book.mathml import to_mathml
@@ -60,5 +60,21 @@ def test_every_stored_picture_has_a_description():
 def test_a_folder_of_other_files_is_not_replaced(tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     with pytest.raises(ValueError, match="something other than a built book"):
-        build(tmp_path)
+        __main__.build(tmp_path)
     assert (tmp_path / "thesis.txt").read_text() == "mine"
+
+
+def test_the_slides_are_built_alone_and_the_book_can_follow(tmp_path, monkeypatch):
+    def site(work, *_, **__):
+        work.mkdir()
+        return work
+
+    out = tmp_path / "book"
+    __main__.build(out, only_slides=True)
+    assert {path.stem for path in out.rglob("*.html")} == {
+        path.stem for path in ROOT.glob("docs/slides/*.md")
+    }
+    monkeypatch.setattr(__main__, "_build_site", site)
+    monkeypatch.setattr(__main__.slides, "write_decks", lambda folder: folder.mkdir())
+    __main__.build(out, pdf=False)
+    assert [path.name for path in out.rglob("*")] == ["slides"]

@@ -1,5 +1,6 @@
 """The built book, opened from disk in a browser with no network."""
 
+import io
 import json
 import math
 import re
@@ -13,7 +14,9 @@ import pandas as pd
 import pytest
 
 pytest.importorskip("myst_nb")
+pytest.importorskip("axe_playwright_python")
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 from pypdf import PdfReader
 
@@ -31,6 +34,7 @@ pytestmark = [
     pytest.mark.skipif(not chromium(), reason="needs chromium on the PATH"),
 ]
 PHONE, DESKTOP = {"width": 375, "height": 667}, {"width": 1280, "height": 720}
+DECKS = sorted(path.stem for path in ROOT.glob("docs/slides/*.md"))
 SURVEY = """() => {
     const body = (document.querySelector("article.bd-article") ?? document.body).cloneNode(true);
     body.querySelectorAll("pre, code, script, style").forEach(part => part.remove());
@@ -182,6 +186,14 @@ def test_a_search_leads_with_the_page_that_explains_the_term_however_it_is_spelt
         "randomised SFL": "3c_heuristics",
         "dynamic programming": "2b_classifier",  # the glossary has neither this nor the next
         "nbgrad": "teaching",
+        "greedy algorithm": "3c_heuristics",
+        "Dirichlet prior": "2a_model",
+        "confidence intervals": "3d_choices",
+        "look-ahead": "3c_heuristics",
+        "look ahead": "3c_heuristics",
+        "crossvalidation": "glossary",
+        "RR": "3c_heuristics",
+        "how does dynamic programming work, zebra": "2b_classifier",
     }
     glossary = (ROOT / "docs/glossary.md").read_text("utf-8")
     for terms, meaning in re.findall(r"(?m)^\| (\*\*.*?) \|(.*)", glossary):
@@ -189,7 +201,15 @@ def test_a_search_leads_with_the_page_that_explains_the_term_however_it_is_spelt
         expected |= dict.fromkeys(re.findall(r"\*\*(.+?)\*\*", terms), linked[1] if linked else "glossary")
     first_found = "terms => terms.map(term => hitsFor(term, search.index)[0].page.match(/(\\w+).html/)[1])"
     assert dict(zip(expected, page.evaluate(first_found, [*expected]), strict=True)) == expected
-    assert len(expected) > 50 and page.evaluate("hitsFor('entropy zebra', search.index)") == []
+    headings = "terms => terms.filter(term => hitsFor(term, search.index)[0].heading === 'Exercises')"
+    assert len(expected) > 50 and page.evaluate(headings, [*expected]) == []
+
+
+def test_a_search_says_which_words_it_did_not_find(page, site):
+    page.goto((site / "search.html").as_uri() + "?q=calibrated+zebras")
+    expect(page.locator("#search-results li").first).to_contain_text("Not on this page: zebras")
+    page.goto((site / "search.html").as_uri() + "?q=zebras")
+    expect(page.locator("#search-results")).to_contain_text("No page has any of these words.")
 
 
 def test_on_a_phone_the_drawer_closes_and_a_tree_scrolls_and_says_so(page, site):
@@ -265,6 +285,7 @@ def test_the_buying_game_plays_as_it_does_in_the_notebook(page, site):
         offer.click()
         game.buy(int(row), feature)
         expect(live).to_contain_text(game.standing())
+        expect(live).to_contain_text(buying_game.TREE_CAPTION)
         expect(live.locator("pre")).to_have_text(C45Classifier().fit(game.F, game.y).export_text())
     shown = [
         text if text in clinic.VALUES else "?"
@@ -359,16 +380,13 @@ def test_table_1s_counts(page, site):
     expect(live).to_contain_text(f"{math.comb(6 + 2 * 3 * 2, 6):,}")
 
 
-@pytest.mark.parametrize("lecture", [1, 2])
-def test_each_slide_fits_and_has_notes(page, site, lecture):
+@pytest.mark.parametrize("deck", DECKS)
+def test_each_slide_fits_with_its_notes_on_the_screen_and_on_paper(page, site, deck):
     page.set_viewport_size(DESKTOP)
-    page.goto((site / "slides" / f"lecture{lecture}.html").as_uri())
+    page.goto((site / "slides" / f"{deck}.html").as_uri())
     page.keyboard.press("n")
     count = page.locator("section").count()
-    assert count > 15
-    notes, statements = " ".join(page.locator("aside").all_text_contents()), stored.result("claims_parts")
-    for row in statements[statements.id.str.startswith("MK"[lecture - 1])].itertuples():
-        assert re.sub(r"\W", "", row.claim + row.measured) in re.sub(r"\W", "", notes)
+    assert count > 10
     for number in range(1, count + 1):
         shown = page.locator("section.current")
         expect(shown).to_have_attribute("data-number", f"{number} / {count}")
@@ -376,10 +394,28 @@ def test_each_slide_fits_and_has_notes(page, site, lecture):
             number
         )
         expect(page.locator("aside.current p").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollHeight <= innerHeight"), number
         if "run again" in shown.inner_text():
             drawn = "i => Math.min(i.width, i.height * i.naturalWidth / i.naturalHeight)"
             assert shown.locator("img").evaluate(drawn) > 0.8 * shown.bounding_box()["width"], number
         page.keyboard.press("ArrowRight")
+    assert len(PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True))).pages) == count
+
+
+@pytest.mark.parametrize(("deck", "initial"), [("lecture1", "M"), ("lecture2", "K")])
+def test_a_lecture_shows_every_statement_of_its_paper(page, site, deck, initial):
+    page.goto((site / "slides" / f"{deck}.html").as_uri())
+    cells, statements = page.locator("section td").all_text_contents(), stored.result("claims_parts")
+    assert set(statements.claim[statements.id.str.startswith(initial)]) <= set(cells)
+
+
+def test_the_next_slide_starts_at_its_top(page, site):
+    page.set_viewport_size({"width": 375, "height": 150})  # too small for any slide with its notes
+    page.goto((site / "slides/lecture1.html").as_uri() + "?notes")
+    assert page.evaluate("scrollTo(0, 40), scrollY") == 40
+    page.keyboard.press("PageDown")
+    expect(page.locator("section.current")).to_have_attribute("data-number", re.compile("^2 /"))
+    assert page.evaluate("scrollY") == 0
 
 
 def test_the_speakers_window_and_the_rooms_follow_each_other_after_a_reload(page, site):

@@ -5,7 +5,7 @@ const svg = (width, height, description, parts) =>
 const words = (x, y, text, anchor = "middle") => `<text x="${x}" y="${y}" text-anchor="${anchor}">${text}</text>`;
 const swatch = (colour, text) => `<span style="border-left: 1em solid ${colour}; padding: 0 .8em 0 .3em">${text}</span>`;
 
-players.game = ({ budget, prices, values, labels, places, outcomes, rival, rivalCells }, bar, view) => {
+players.game = ({ budget, prices, values, labels, places, outcomes, treeCaption, rival, rivalCells }, bar, view) => {
   const tests = Object.keys(prices);
   const [yourColour, rivalColour] = ["#0072B2", "#D55E00"];
   let counts, curve;
@@ -52,7 +52,7 @@ players.game = ({ budget, prices, values, labels, places, outcomes, rival, rival
         <div>
           <p class="legend">Accuracy on new patients<br>${swatch(yourColour, "You")}${swatch(rivalColour, "Expected Utility")}</p>${chart()}
           <p>${rivalBought.length ? `For this money the algorithm bought ${rivalBought.join(", ")}.` : ""}</p>
-          <p>Your tree:</p><pre>${tree}</pre>
+          <p>Your tree:</p><pre>${tree}</pre><p class="aside">${treeCaption}</p>
         </div>
       </div>`;
   };
