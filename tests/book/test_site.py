@@ -133,6 +133,30 @@ def test_every_link_leads_somewhere_and_nothing_is_clipped_at_either_width(page,
     assert len(ids) > len(list(NOTEBOOKS.rglob("*.ipynb"))) + len(list(ROOT.glob("docs/*.md")))
 
 
+@pytest.mark.parametrize(
+    ("address", "size", "scheme"),
+    [  # a page of each kind, since all of them would take minutes
+        ("index.html", DESKTOP, "light"),
+        ("search.html?q=greedy+zebras", DESKTOP, "dark"),
+        ("docs/own-data.html", PHONE, "light"),
+        ("notebooks/melville/1_problem.html", PHONE, "dark"),
+        ("notebooks/kapoor/3c_heuristics.html", PHONE, "light"),
+        ("notebooks/kapoor/4a_figure1.html", DESKTOP, "light"),
+        ("notebooks/beyond/5_head_to_head.html", PHONE, "dark"),
+        ("slides/lecture2.html", DESKTOP, "light"),
+    ],
+)
+def test_axe_finds_no_breach_of_wcag_aa(page, site, address, size, scheme):
+    page.set_viewport_size(size)
+    page.emulate_media(color_scheme=scheme, media="print" if "slides" in address else "screen")  # every slide
+    page.goto(f"{site.as_uri()}/{address}")
+    page.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
+    page.wait_for_timeout(500)  # the theme makes wide code focusable after a delay
+    standards = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+    found = Axe().run(page, options={"runOnly": standards, "resultTypes": ["violations"], "preload": False})
+    assert not found.violations_count, found.generate_report()
+
+
 def test_the_site_is_small_names_no_local_path_and_has_its_downloads(site):
     files = [path for path in site.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 80e6

@@ -35,10 +35,10 @@ for (const drawer of document.querySelectorAll("dialog[id$=sidebar-modal]")) {
   drawer.addEventListener("click", ({ target }) => target.closest("a") && drawer.close());
 }
 
-// A phone shows no scroll bar, so whatever is wider than the page has to say so.
+// A phone shows no scroll bar, so whatever is wider than the page has to say so. A keyboard must reach it too.
 function markWhatScrolls() {
   for (const box of article.querySelectorAll("div.math, .pst-scrollable-table-container, .cell_output :is(pre, .text_html, div[style])")) {
-    box.classList.toggle("scrolls", box.scrollWidth > box.clientWidth);
+    if (box.classList.toggle("scrolls", box.scrollWidth > box.clientWidth)) box.tabIndex = 0;
   }
 }
 new ResizeObserver(() => requestAnimationFrame(markWhatScrolls)).observe(article);

@@ -64,12 +64,11 @@ function entriesFor(query, glossary) {
 function hitsFor(query, { sections, glossary }) {
   if (!wordsOf(query).length) return [];
   const pages = scoredPages(query, sections).sort((a, b) => b.score - a.score);
-  const defined = entriesFor(query, glossary).map(({ terms, meaning, address }) => ({
-    ...pages.find(({ page }) => page === address.split("#")[0]),
-    ...sections.find(({ page, anchor }) => address === `${page}#${anchor}`),
-    text: `${terms.join(", ")}: ${meaning}`,
-    lacks: [],
-  }));
+  const defined = entriesFor(query, glossary).map(({ terms, meaning, address }) => {
+    const linked = sections.find(({ page, anchor }) => [page, `${page}#${anchor}`].includes(address));
+    const { title } = pages.find(({ page }) => page === linked.page);
+    return { ...linked, title, text: `${terms.join(", ")}: ${meaning}`, lacks: [] };
+  });
   const hits = [...defined, ...pages.filter((page) => page.score)];
   return hits.filter((hit, place) => hits.findIndex(({ page }) => page === hit.page) === place);
 }
