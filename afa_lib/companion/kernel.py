@@ -39,7 +39,7 @@ def _line_of(cell: int) -> Any:
     return display({"text/plain": ""}, raw=True, display_id=True)
 
 
-def _show_warning(message: Warning | str, category: type[Warning], *place: Any) -> None:
+def _show_warning(message: Warning | str, category: type[Warning], *place: Any, **_: Any) -> None:
     _print_once(get_ipython().execution_count, f"{category.__name__}: {message}")
 
 

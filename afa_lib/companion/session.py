@@ -58,7 +58,7 @@ def start(notebook: str, namespace: MutableMapping[str, Any], *, announce: bool 
     folder = Path(named) if named and places.handover() else places.output_folder(named, Path.cwd(), profile)
     cache.use_folder(places.cache_beside(folder))
     execution = {name: values[name] for name in ("jobs", "scheduler", "cache")}
-    run = Run(notebook, profile, seed, folder, execution, tweaked, file and file.path, cells)
+    run = Run(notebook, profile, seed, folder, execution, tweaked, file.path if file else None, cells)
     if shell := get_ipython():
         prepare_kernel(shell, run.after_cell)
     set_style()
