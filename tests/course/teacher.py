@@ -97,7 +97,8 @@ class Course:
 
     def marks(self):
         self.run("export")
-        return pd.read_csv(self.folder / "grades.csv", converters={"note": str}).set_index("student_id")
+        path = self.folder / "grades.csv"
+        return pd.read_csv(path, keep_default_na=False, na_values={"score": [""]}).set_index("student_id")
 
     def page(self, student):
         self.run(f"generate_feedback week --student {student}")
