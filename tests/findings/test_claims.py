@@ -7,7 +7,7 @@ import pytest
 from prose import Page, interval, number, table
 
 from afa_lib import load_dataset
-from afa_lib.claims import KAPOOR, STATEMENTS, held_out_fit, truth_table
+from afa_lib.claims import KAPOOR, STATEMENTS, judge
 from afa_lib.companion.scorecard import judge_folder, tally
 from afa_lib.experiments.budgeted import compare_kapoor
 from afa_lib.experiments.paper_settings import priced
@@ -175,18 +175,31 @@ def test_melvilles_choices():
 
 
 def test_selection_times():
-    regrown = table("melville_selection_time_regrown").set_index("policy")
-    repaired = table("melville_selection_time").set_index("policy")
+    batches = table("melville_selection_time_regrown")
+    regrown, speed_up = batches.groupby("policy")[["refits", "ms"]].mean(), judge(batches, "M3b").iloc[0]
+    repaired, settings = table("melville_selection_time").set_index("policy"), load_dataset("vote").melville
 
     def saving(column):
         return column["expected_utility"] / column["sampled_eu"]
 
+    assert speed_up.ours == pytest.approx(saving(regrown.ms))
     with Page("melville/3b_selection_time") as page:
-        page.says(f"on vote by {saving(regrown.paper_ms):.0f}", f"divides by {saving(regrown.refits):.0f}.")
-        assert 1 / 2 < saving(regrown.ms) / saving(regrown.paper_ms) < 2
-        assert regrown.ms["sampled_eu"] > 10 * regrown.ms["random"]
-        settings = load_dataset("vote").melville
-        page.says(f"{settings.batch_size} cells a batch, starting with {settings.early_start} known")
-
-        assert regrown.ms["expected_utility"] > 10 * repaired.ms["expected_utility"]
-        assert saving(repaired.ms) < saving(repaired.refits)
+        page.cites(
+            f"on vote by {3.77e5 / 6.64e3:.0f}, which it rounds up to two orders of magnitude",
+            "we grow every tree afresh",
+            "the paper gives neither",
+            "The paper also averages over all its batches",
+            "which the authors did not have",
+        )
+        page.says(
+            f"divides our time by {speed_up.ours:.0f} (95% interval {speed_up.low:.0f} to {speed_up.high:.0f})",
+            f"which sampling divides by {saving(regrown.refits):.0f}.",
+            f"{settings.batch_size} cells a batch, starting with {settings.early_start} known",
+        )
+        page.holds(batches.step.max() == 10, "we time the first ten")
+        page.holds(regrown.ms["sampled_eu"] > 10 * regrown.ms["random"], "Random is the quickest by far")
+        page.holds(
+            regrown.ms["expected_utility"] > 10 * repaired.ms["expected_utility"],
+            "repairing makes exhaustive EU more than ten times as fast",
+        )
+        page.holds(saving(repaired.ms) < saving(repaired.refits), "saves a smaller part of the time than of")
