@@ -43,6 +43,11 @@ def number(value, digits=1):
     return f"{value:z.{digits}f}".replace("-", "−")
 
 
+def in_words(count):
+    words = ["none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+    return words[count]
+
+
 def interval(row):
     """A row of ``leads`` as "−0.2 to 8.5"."""
     return f"{number(row.low)} to {number(row.high)}"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
-from prose import Page, interval, number, table
+from prose import Page, in_words, interval, number, span, table
 
 from afa_lib import leads, load_dataset
 from afa_lib.runner.catalogue import bundled_notebooks
@@ -133,18 +133,39 @@ def test_kapoors_figure_3():
 def test_melvilles_figure_1():
     folds = table("melville_figure1_folds")
     gains = leads(folds, "random").query("policy == 'sampled_eu'").set_index("dataset")
-    assert len(gains) == 4 and ((gains.lead > 0) & (gains.p < 0.05) & (gains.low < 0)).all()
     later = table("melville_starts").query("start == 'later' and policy == 'sampled_eu'")
-    assert (later.groupby("dataset").lead.first() < pd.Series(gains.lead).sort_index()).sum() == 3
+    smaller = later.groupby("dataset").lead.first() < pd.Series(gains.lead).sort_index()
     [slow] = leads(folds, "sampled_eu").query("policy == 'expected_utility'").itertuples()
-    assert 0.005 < slow.p < 0.05
-    assert (table("melville_cost_to_target").query("policy == 'sampled_eu'").saving > 0).all()
+    savings = table("melville_cost_to_target").query("policy == 'sampled_eu'")
+    on_car = savings.saving[savings.dataset == "car"].tolist()
     with Page("melville/3a_figure1") as page:
+        page.cites(
+            "is significantly more accurate than random sampling on all four sets",
+            "Two things temper this",
+            "the paper asks only that the first model beat the majority class",
+            "where most trees are still a single leaf",
+            "sampling costs no significant accuracy",
+        )
+        page.holds(
+            ((gains.lead > 0) & (gains.p < 0.05)).all(),
+            f"The full run finds the same: averaged along the curve, it leads by {span(gains.lead)} percentage "
+            "points of accuracy, and it passes the paper's t-test on every set, "
+            f"on {gains.p.idxmax()} only just (p = {gains.p.max():.3f})",
+        )
+        page.holds(
+            len(gains) == 4 and (gains.low < 0).all(),
+            "below, none of the four leads is significant: a new sample of the same size might show no gain",
+        )
+        page.says(f"the lead is smaller on {in_words(smaller.sum())} of the four sets")
+        page.holds(
+            slow.p > 0.05,
+            f"the full run agrees. On vote, exhaustive EU leads Sampled EU by {number(slow.lead)} points, which "
+            f"by the paper's test is not significant (p = {slow.p:.2f}, with a 95% interval of "
+            f"{number(slow.low_uncorrected)} to {number(slow.high_uncorrected)})",
+        )
         page.says(
-            f"leads by {number(gains.lead.min())} to {number(gains.lead.max())} percentage points",
-            f"leads Sampled EU by {number(slow.lead)} points",
-            f"p = {slow.p:.3f}, with a 95% interval of "
-            f"{slow.low_uncorrected:.2f} to {slow.high_uncorrected:.2f}",
+            f"gets to {(savings.saving > 0).sum()} of the {len(savings)} targets first",
+            f"on car it reaches the middle one {-on_car[1]:.0f} cells later",
         )
 
 
