@@ -148,8 +148,8 @@ def test_melvilles_figure_1():
         )
         page.holds(
             ((gains.lead > 0) & (gains.p < 0.05)).all(),
-            f"The full run finds the same: averaged along the curve, it leads by {span(gains.lead)} percentage "
-            "points of accuracy, and it passes the paper's t-test on every set, "
+            f"The full run finds the same: averaged along the curve, it leads by {span(gains.lead)} "
+            "percentage points of accuracy, and it passes the paper's t-test on every set, "
             f"on {gains.p.idxmax()} only just (p = {gains.p.max():.3f})",
         )
         page.holds(
@@ -159,8 +159,8 @@ def test_melvilles_figure_1():
         page.says(f"the lead is smaller on {in_words(smaller.sum())} of the four sets")
         page.holds(
             slow.p > 0.05,
-            f"the full run agrees. On vote, exhaustive EU leads Sampled EU by {number(slow.lead)} points, which "
-            f"by the paper's test is not significant (p = {slow.p:.2f}, with a 95% interval of "
+            f"the full run agrees. On vote, exhaustive EU leads Sampled EU by {number(slow.lead)} points, "
+            f"which by the paper's test is not significant (p = {slow.p:.2f}, with a 95% interval of "
             f"{number(slow.low_uncorrected)} to {number(slow.high_uncorrected)})",
         )
         page.says(
