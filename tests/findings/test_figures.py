@@ -64,24 +64,39 @@ def test_kapoors_figure_1():
 
 def test_kapoors_figure_2():
     lead, mean, share, features = kapoor(2)
-    vote = lead.loc["vote", "rsfl"]
-    assert vote.low < 0 and abs(lead.lead["vote", "biased_robin"] - vote.lead) < 1
-    assert (mean["vote", "rsfl"] < mean["vote", "round_robin"] - 2).all()
-    assert mean["vote", "rsfl"][200] < mean["vote", "rsfl"][50] - 1
-    assert (mean["vote", "RSFL, K = 12"] > mean["vote", "rsfl"]).all()
-    assert features.entropy["iris"].idxmin() == "petal_width"
-    assert features.entropy["vote"].idxmin() == load_dataset("vote").X.columns[3] == "physician_fee_freeze"
-    for policy in ("sfl", "greedy"):
-        assert share["iris", policy].round(9).to_dict() == {
-            "sepal_length": 120 / 200, "sepal_width": 80 / 200, "petal_length": 0, "petal_width": 0,
-        }  # fmt: skip
+    vote, errors = lead.loc["vote", "rsfl"], mean["vote"]
     behind = mean["iris", "rsfl"] > mean["iris", "round_robin"]
-    assert behind.loc[behind.idxmax() :].all()
+    sepals = {"sepal_length": 120 / 200, "sepal_width": 80 / 200, "petal_length": 0, "petal_width": 0}
+    columns = load_dataset("vote").X.columns
     with Page("kapoor/4b_figure2") as page:
-        page.says(
+        page.cites(
+            "Round Robin is beaten on both sets",
+            "Its lead on vote and its lag on iris both owe much to our rule",
+            "as the last picture below shows",
+        )
+        page.holds(
+            vote.lead > 0,
+            "On vote the full run agrees. Averaged over the budgets, RSFL's error is "
             f"lower by {number(vote.lead)} percentage points (95% interval {interval(vote)})",
-            f"at every budget from {behind.idxmax()} on",
-            f"only {share['iris', 'rsfl', 'petal_width']:.0%} of its money",
+        )
+        page.holds(abs(lead.lead["vote", "biased_robin"] - vote.lead) < 1, "Biased Robin's by about as much")
+        page.holds(vote.low < 0, "a new sample might show no lead")
+        page.holds(errors.rsfl[200] < errors.rsfl[50] - 1, "RSFL goes on improving after 50 purchases")
+        page.holds((errors.rsfl < errors.round_robin - 2).all(), "Round Robin does not catch up by 200")
+        page.holds((errors["RSFL, K = 12"] > errors.rsfl).all(), "a larger $K$ makes RSFL worse, all unlike")
+        page.holds(
+            behind.loc[behind.idxmax() :].all(),
+            f"RSFL is *behind* Round Robin at every budget from {behind.idxmax()} on",
+        )
+        page.holds(features.entropy["iris"].idxmin() == "petal_width", "that starves the best feature")
+        page.says(f"only {share['iris', 'rsfl', 'petal_width']:.0%} of its money")
+        page.holds(
+            all(share["iris", policy].round(9).to_dict() == sepals for policy in ("sfl", "greedy")),
+            "SFL and Greedy never reach the petals: they buy all 120 values of the first column",
+        )
+        page.holds(
+            features.entropy["vote"].idxmin() == columns[3] and len(columns) == 16,
+            f"the best feature, `{columns[3]}`, is the fourth column of sixteen",
         )
 
 
