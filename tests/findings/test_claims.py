@@ -110,11 +110,17 @@ def melville_findings():
     losses = table("melville_sampling_readings").query("pairing == 'folds'")
     ours, other = losses.iloc[0], losses.iloc[1]
 
+    vote = table("melville_figure1").query("dataset == 'vote'").pivot_table("mean", "spend", "policy")
+    last_lead = vote.index[vote.sampled_eu >= vote.random].max()
+    assert last_lead < vote.index.max()
+
     def by_start(frame, holds):
         return listed(f"{out_of(holds[frame.start == s])} with the {s} start" for s in MELVILLE["start"])
 
     def chance(row):
-        return "which chance could well explain" if row.low < 0 < row.high else "which is beyond chance"
+        if row.low < 0 < row.high:
+            return "which chance could well explain"
+        return "an interval that excludes zero, although we picked it as the worst of many"
 
     def test_of(row):
         return "no significant loss" if row.holds else "a significant loss"
@@ -130,12 +136,15 @@ def melville_findings():
         f"lead is on {weakest.case}, at {number(weakest.ours, 2)} points (95% interval "
         f"{number(weakest.low, 2)} to {number(weakest.high, 2)}).",
         f"In the full run Sampled EU is ahead at every point under {out_of(ahead.holds)} readings. Under "
-        f"ours its smallest lead is {measured(dip, 'points')}, on {dip.case}, {chance(dip)}. It is always "
+        f"ours its smallest lead is on {dip.case}, at {measured(dip, 'points')}, {chance(dip)}. On vote, "
+        f"Random is ahead at every point after {last_lead:g} cells, so the end of our curve matters too. "
+        "Sampled EU is always "
         f"cheaper under {out_of(cheaper.holds)} readings. Under ours the smallest saving is "
         f"{measured(saving, 'cells')}, {chance(saving)}.",
         f"In the full run, under our reading, exhaustive EU's lead is {measured(ours, 'points')}. By the "
         f"paper's test over the folds, that is {test_of(ours)} from sampling. Under the other reading the "
-        f"lead is {measured(other, 'points')}, which is {test_of(other)}.",
+        f"lead is {measured(other, 'points')}, which is {test_of(other)}. Counting both ways to pair the "
+        f"test, the statement is true under {out_of(table('melville_sampling_readings').holds)} readings.",
     ]
 
 
