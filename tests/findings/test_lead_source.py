@@ -21,13 +21,20 @@ def measured():
         f"{mean.avoid_harmful}.",
         "By the paper's test, choosing alone beats random buying on "
         f"{sets_of(wins[wins.index == 'choose_good'])}; avoiding alone does so on "
-        f"{sets_of(wins[wins.index == 'avoid_harmful'])}.",
+        f"{sets_of(wins[wins.index == 'avoid_harmful'])}",
         "Against the whole method, choosing alone is significantly behind on "
-        f"{sets_of(losses[losses.index == 'choose_good'])}; avoiding alone is on "
+        f"{sets_of(losses[losses.index == 'choose_good'])}; avoiding alone is behind on "
         f"{sets_of(losses[losses.index == 'avoid_harmful'])}.",
     ]
 
 
 def test_where_the_lead_comes_from():
+    tests = table("melville_lead_sources").set_index(["policy", "dataset"])
     with Page("melville/2a_expected_utility") as page:
         page.says(*measured())
+        page.holds(
+            (tests.lead["choose_good"] > 2 * tests.lead["avoid_harmful"]).all(),
+            "The lead comes mainly from choosing the good cells",
+        )
+        page.holds(tests.high_uncorrected["avoid_harmful", "car"] < 0, "on car it does worse than random")
+        page.holds((tests.low * tests.high < 0).all(), "the thin lines, for a new sample, all include zero")
