@@ -1,4 +1,4 @@
-"""The scorecard and its summary on the start page, the notebooks of the choices, and the selection times.
+"""The scorecard, the notebooks of the choices, and the selection times.
 
 The ``*_findings`` functions write a page's findings from the published tables, directions and all.
 """
@@ -68,36 +68,6 @@ def scorecard_findings():
     experiments, facts = counts_of_verdicts()
     alone = f"Of those {len(held)}, however, {(held.readings == 1).sum()} had one reading only."
     return [f"{experiments} {alone} {facts}"]
-
-
-def start_page_findings():
-    parts = table("claims_parts").set_index("id")
-    melville = table("melville_tests").query("policy == 'sampled_eu'")
-    assert (melville.lead > 0).all() and (melville.low < 0).all()
-    assert parts.verdict["M1a"] == "depends on a choice"
-    errors = under(table("kapoor_choices_curves")).pivot_table("mean", "dataset", "policy")
-    both = errors.index[errors[["rsfl", "biased_robin"]].max(axis=1) < errors.round_robin]
-    assert errors.rsfl["iris"] > errors.round_robin["iris"]
-    failing = parts[parts.verdict == "not reproduced"].claim
-    never = "\n".join(f"- {claim} ({name})." for name, claim in failing.items())
-    statements = table("kapoor_readings").id.nunique()
-    return [
-        "## What holds\n\nMelville et al. claim that buying the cells that promise the most accuracy beats "
-        f"buying at random. On their four data sets it does, by {span(melville.lead)} points. But whether "
-        "every lead passes their test of significance [depends on settings that the paper leaves "
-        "open](melville/3d_choices.ipynb), and none passes a test that allows for a new sample. Kapoor & "
-        "Greiner claim that two selective ways to spend a budget, RSFL and Biased Robin, beat spending "
-        f"evenly. At our settings, averaged over the budgets, both do on the {listed(both)} data, but on "
-        "iris RSFL does not.\n\n"
-        "Neither paper gives all its settings, and a *reading* is one way to settle them. We judged "
-        f"{out_of(parts.readings > 1)} statements under several readings. {scorecard_findings()[0]} "
-        f"These statements never hold:\n\n{never}\n\n"
-        "Kapoor & Greiner's Eq. 10 [may be misprinted]"
-        "(kapoor/4d_choices.ipynb#A-possible-erratum-in-Eq.-10): scoring only the feature being bought, "
-        f"against the printed formula, makes {len(true_under(**ERRATUM))} of their {statements} statements "
-        f"about these five sets true, against {len(true_under())} as printed. "
-        "[The scorecard](99_scorecard.ipynb) sets each statement beside our number."
-    ]
 
 
 def melville_findings():
@@ -179,7 +149,9 @@ def grid_findings():
         "In the full run, RSFL leads at every budget under these readings: "
         f"{by_answer('K9b', 'equal_scores')}.",
         f"In the full run, RSFL levels off (K10c) under these readings: {by_answer('K10c', 'early_fall')}. "
-        f"Round Robin catches up (K10d) under {by_answer('K10d', 'equal_scores')}.",
+        f"Round Robin catches up (K10d) under {by_answer('K10d', 'equal_scores')}. "
+        f"RSFL's early lead (K10a) holds under {by_answer('K10a', 'equal_scores')}, so the tie rule that "
+        "helps RSFL on iris hurts it here.",
         "In the full run, both policies lead at every budget (K11c) under these readings: "
         f"{by_answer('K11c', 'heart_prices')}. Biased Robin feels no choice but the prices, so many of these "
         "cells repeat one number, and the scorecard counts only the choices that change the outcome.",
@@ -197,7 +169,7 @@ def erratum_findings():
     gain = fits["the probed feature"] - fits["all features"]
     held_out = table("kapoor_erratum_support").iloc[-1, -1]
     ever = table("kapoor_readings").groupby("id", sort=False).holds.any()
-    assert held_out < fits.max()
+    assert held_out < fits.max() and ours < erratum
 
     def in_order(names):
         return listed(name for name in STATEMENTS if name in names)
@@ -214,8 +186,8 @@ def erratum_findings():
         "probed feature alone. This is a guess about code that we have not seen, and it contradicts the "
         "formula that they printed. Our figures keep the printed one.",
         f"In the full run, {len(ours)} of the {len(ever)} statements are true under our reading, and "
-        f"{len(erratum)} when only the loss changes. It adds {in_order(erratum - ours)}, and takes away "
-        f"{in_order(ours - erratum)}. The loss of the probed feature makes more statements true than the "
+        f"{len(erratum)} when only the loss changes. It adds {in_order(erratum - ours)}. "
+        "The loss of the probed feature makes more statements true than the "
         f"printed one under {out_of(gain > 0)} ways to settle the other choices.\n\n"
         f"The best of the {len(fits)} readings makes {fits.max()} true, but on statements held out the best "
         f"reading scores only {number(held_out)}. The difference comes from having picked it, so we draw no "
@@ -250,7 +222,6 @@ def side_findings():
 
 
 FINDINGS = {
-    "00_start_here": [start_page_findings],
     "99_scorecard": [scorecard_findings],
     "melville/3d_choices": [melville_findings],
     "kapoor/4d_choices": [grid_findings, erratum_findings, side_findings],
