@@ -20,7 +20,7 @@ from afa_lib.writing import write_whole
 def post_warnings(mailbox: str) -> None:
     """On a worker. One on another machine has no such folder, and leaves its warnings in its own log."""
 
-    def post(message: Warning | str, category: type[Warning], *place: Any) -> None:
+    def post(message: Warning | str, category: type[Warning], *place: Any, **_: Any) -> None:
         letter = Path(mailbox, f"{hashlib.sha256(str(message).encode()).hexdigest()}.warning")
         with suppress(OSError):
             if not letter.exists():
@@ -41,7 +41,8 @@ def watched_mailbox() -> Iterator[str]:
             is_last = ended.wait(0.5)
             for letter in set(mailbox.glob("*.warning")) - heard:
                 heard.add(letter)
-                warnings.warn(*pickle.loads(letter.read_bytes()), stacklevel=1)
+                message, category = pickle.loads(letter.read_bytes())
+                warnings.warn(message, category, stacklevel=1)
 
     with (
         TemporaryDirectory(prefix="afa-", ignore_cleanup_errors=True) as folder,

@@ -129,7 +129,8 @@ def test_it_is_stored_clean_and_small(notebook):
     outputs = [output for cell in stored.cells for output in cell.get("outputs", [])]
     words = " ".join(output.get("text") or output.data.get("text/plain", "") for output in outputs)
     assert not re.search(r"(?<![\w.])/(home|root|tmp|work|Users)/", words)
-    assert not outputs or (words.startswith("Profile: paper") and "Changed:" not in words)
+    is_full = re.match(r"Profile: paper|The verdicts are judged from .* at the paper profile", words)
+    assert not outputs or (is_full and "Changed:" not in words)
 
 
 @each_notebook

@@ -167,7 +167,7 @@ def assessed(job: Job) -> Assessment:
     counts = np.zeros((len(copies), len(classes), len(classes)), dtype=int)
     for train, test in folds:
         model = _fitted_to(table.take(train), job, exponent)
-        answers = classes.get_indexer(model.predict(table.schema.decode(np.vstack(copies[:, test]))))
+        answers = classes.get_indexer(model.predict(table.schema.decode(np.concatenate(copies[:, test]))))
         np.add.at(
             counts, (np.arange(len(copies))[:, None], labels[test], answers.reshape(len(copies), -1)), 1
         )

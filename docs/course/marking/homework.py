@@ -104,7 +104,7 @@ class Homework:
     @classmethod
     def of(cls, path: Path, source: nbformat.NotebookNode, released: nbformat.NotebookNode) -> "Homework":
         """Sort the code. Imports, and locked code that needs no answer, are the teacher's."""
-        tests, setup, answers, answer_cell = {}, [], set(), ""
+        tests, setup, answers, answer_cell = {}, [], set[str](), ""
         for cell in source.cells:
             label = label_of(cell)
             if cell.cell_type != "code":

@@ -72,8 +72,8 @@ def erased_questions(homework: Homework, begin: str, end: str, stub: str) -> Ite
         is_essay = cell.is_answer and cell.label in homework.by_hand
         if not is_essay or begin in cell.source or cell.source.strip() in ("", stub):
             continue
-        is_prose = above is not None and not (above.is_code or above.is_answer)
-        has_question = is_prose and re.search(r"^[^#\s]|\?", above.source, re.MULTILINE)
+        prose = "" if above is None or above.is_code or above.is_answer else above.source
+        has_question = re.search(r"^[^#\s]|\?", prose, re.MULTILINE)
         if not has_question or re.search(r"\?\W*$", cell.source, re.MULTILINE):
             yield (
                 f"all the text of the essay {cell.label} would be erased, with any question in it. Keep the "

@@ -111,6 +111,8 @@ def _rows(cell: Any, kind: str) -> list[Any]:
 class Release(GenerateAssignment):
     """Tries the whole release in memory first, since nbgrader begins by deleting the earlier one."""
 
+    preprocessors: list[Any]
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.preprocessors = [SaveChangedCells if s is SaveCells else s for s in self.preprocessors] + [Stamp]

@@ -84,6 +84,7 @@ def _is_among(name: str, chosen: list[Any]) -> bool:
 
 
 def _row(gradebook: Gradebook, course: CourseDirectory, assignment: Any, student: Any) -> list[Any]:
+    marks: list[float | None]
     timestamp, marks, note = None, [0.0, 0.0, 0.0], "No hand-in has been marked."
     with suppress(MissingEntry):
         submission = gradebook.find_submission(assignment.name, student.id)
