@@ -167,7 +167,7 @@ def test_the_results_of_the_budgeted_policy(budgeted):
 
 
 def test_the_results_of_the_bounded_classifier():
-    exact = table("beyond_choosing_tests")
+    exact = pd.concat([table("beyond_choosing_tests"), table("beyond_optimal_tree")])
     with Page("docs/results.md", section="The bounded classifier") as page:
         page.cites(
             "This is the lead of the paper's exact search",
