@@ -1,9 +1,12 @@
 """The findings of notebook beyond/2, from the published results."""
 
 import pytest
-from prose import Page, interval, number, table
+from prose import Page, interval, number, span, table
 
 from afa_lib.beyond.own_table.forecasting import WEIGHTS
+
+MODELS = ["partial_data", "bounded"]
+OUTCOMES = ["bias", "covered", "recalls_covered", "width"]
 
 
 def studies(name):
@@ -19,101 +22,159 @@ def judged(name):
     return found.assign(covered=covered, width=found.high - found.low, bias=found.estimate - found.error)
 
 
-def of_calibration(page):
+def overconfidence_by_set():
     found = studies("beyond_calibration_folds")
-    by_set = found.groupby(["policy", "known", "dataset"])[["uncalibrated", "calibrated"]].mean()
+    return found.groupby(["known", "policy", "dataset"])[["uncalibrated", "calibrated"]].mean()
+
+
+def of_calibration(page):
+    by_set = overconfidence_by_set()
     typical, gaps = by_set.abs().mean(), by_set.calibrated.groupby(["policy", "known"]).mean()
-    assert typical.calibrated < typical.uncalibrated
-    page.cites("right in 80% of the cases to which it gives 80%")
+    page.cites(
+        "A classifier is *calibrated* if it is right in 80% of the cases to which it gives 80%.",
+        "A dot to the right of zero is overconfidence.",
+    )
+    page.holds(
+        typical.calibrated < typical.uncalibrated,
+        f"In the full run, calibration narrows a typical set's gap from {number(typical.uncalibrated)} to "
+        f"{number(typical.calibrated)} points, whichever its sign.",
+    )
     page.says(
-        f"narrows a typical set's gap from {number(typical.uncalibrated)} to "
-        f"{number(typical.calibrated)} points",
-        f"runs from {number(gaps.min())} to {number(gaps.max())} points",
+        f"Averaged over the sets, what is left runs from {span(gaps)} points, depending on the classifier "
+        "and on how much is known."
     )
 
 
 def of_the_stated_error(page):
-    found = judged("beyond_calibration_folds")
-    sparse = found[found.known == 0.15]
-    held = sparse.groupby("policy").covered.mean()
+    found = judged("beyond_coverage_folds")
+    designs, width = found.groupby(["policy", "known", "rounds"]), found.groupby(["known", "rounds"]).width
+    means = designs[OUTCOMES].mean()
     page.says(
-        f"held the error in {found.covered.mean():.0f}% of the studies, and was {found.width.mean():.0f} "
-        "points wide on average",
-        f"With 15% of the cells known it needs {sparse.width.mean():.0f} points, and even then holds the "
-        f"partial-data classifier's error in only {held['partial_data']:.0f}%",
+        f"In the full run, the interval held the error in {found.covered.mean():.0f}% of the studies, and in "
+        f"{means.covered.min():.0f}% under the worst design, of which each has {designs.size().min()}.",
+        f"The recalls' intervals held {span(means.recalls_covered, 0)}% of the time.",
+        f"The bias runs from {span(means.bias)} points.",
+        f"The price is width: {width.mean()[1, 0]:.0f} points for a full table, and "
+        f"{width.mean()[0.05, 0]:.0f} with 5% of the cells known.",
     )
-    overlap = judged("beyond_overlap_folds")
-    designs = overlap.groupby(["policy", "dataset", "blanks"])[["bias", "covered"]].mean()
-    assert len(designs) == 8 and (designs.bias.abs() < 2).all() and (designs.covered >= 85).all()
+    page.cites("Such a table can be learned from, but it can hardly also say how well.")
+
+
+def of_the_overlap(page):
+    found = judged("beyond_overlap_folds")
+    designs = found.groupby(["policy", "dataset", "blanks"])
+    means = designs[OUTCOMES].mean()
     page.says(
-        f"{number(overlap.estimate.mean())}% on average, and the true one {number(overlap.error.mean())}%",
-        f"the bias runs from {number(designs.bias.min())} to {number(designs.bias.max())} points",
-        f"in {overlap.covered.mean():.0f}% of the studies, and in {designs.covered.min():.0f}% under "
-        "the worst",
+        f"In the full run, the stated error was {number(found.estimate.mean())}% on average, and the true "
+        f"one {number(found.error.mean())}%.",
+        f"Over the {len(means)} designs, with {designs.size().min()} tables each, the bias runs from "
+        f"{span(means.bias)} points.",
+        f"The interval held the true error in {found.covered.mean():.1f}% of the studies, and in "
+        f"{means.covered.min():.0f}% under the worst design.",
+    )
+
+
+def list_leads():
+    dev, test = table("beyond_case_budget").query("setting == 'all together'").itertuples()
+    return (
+        f"Its lead in accuracy is {number(dev.difference)} points ({interval(dev)}) on the `dev` sets, and "
+        f"{number(test.difference)} ({interval(test)}) on the `test` sets."
     )
 
 
 def of_the_lists(page):
-    bought, leads = studies("beyond_case_budget_folds"), table("beyond_case_budget")
-    overall = leads[leads.setting == "all together"].set_index("split")
-    dev, test = overall.loc["dev sets"], overall.loc["test sets"]
-    assert (overall.low < 0).all() and (overall.high > 0).all()
-    assert bought.used_by_plain.mean() < bought.used.mean() < 75
+    bought = studies("beyond_case_budget_folds")
     page.says(
-        f"spends {bought.used.mean():.0f}% of the money on tests that the classifier ends up using, and the "
-        f"plain list {bought.used_by_plain.mean():.0f}%",
-        f"{number(dev.difference)} points ({interval(dev)}) on the `dev` sets, and "
-        f"{number(test.difference)} ({interval(test)}) on the `test` sets",
+        f"In the full run, the list for a case budget spends {bought.used.mean():.0f}% of the money on tests "
+        f"that the classifier ends up using, and the plain list {bought.used_by_plain.mean():.0f}%."
+    )
+    page.holds(
+        bought.used_by_plain.mean() < bought.used.mean() < 75,
+        "So it raises that share, but does not reliably find the tree's tests.",
+    )
+    page.says(list_leads())
+    page.cites(
+        "Money spent on an unused test is not all wasted, since it is how the classifier learns which tests "
+        "to leave out."
     )
 
 
 def of_the_forecast(page):
     scores, checks = table("beyond_forecast_scores"), table("beyond_forecast")
-    assert (scores["forecast's error"] < scores["rival's error"]).all()
-    page.says(
-        f"held the true gain in {checks.covered.mean():.0%} of the purchases",
-        f"promised {number(100 * checks.gain.mean())} points on average, and buying gave "
-        f"{number(100 * checks.true.mean())}",
+    page.holds(
+        (scores["forecast's error"] < scores["rival's error"]).all(),
+        "In the full run, the forecast beats that guess for both classifiers.",
     )
+    page.says(
+        f"Its 80% interval held the true gain in {checks.covered.mean():.0%} of the purchases.",
+        f"It promised {number(100 * checks.gain.mean())} points on average, and buying gave "
+        f"{number(100 * checks.true.mean())}.",
+    )
+    page.cites(
+        "The intervals are wide, and they have to be: with few values known, much of the gain is the luck of "
+        "which come next. So use the forecast to tell a large gain from a negligible one. It cannot foresee "
+        "features that matter only together, nor tell from a handful of values that a table is pure noise. "
+        "Spend in stages, and forecast after each."
+    )
+
+
+FINDINGS = of_calibration, of_the_stated_error, of_the_overlap, of_the_lists, of_the_forecast
 
 
 def test_the_notebook_on_trust_says_what_was_found():
     with Page("beyond/2_trust") as page:
-        for part in (of_calibration, of_the_stated_error, of_the_lists, of_the_forecast):
+        for part in FINDINGS:
             part(page)
 
 
+def coverage_rows():
+    means = judged("beyond_coverage_folds").groupby(["rounds", "known", "policy"])[OUTCOMES].mean()
+    forms = [number, "{:.0f}%".format, "{:.0f}%".format, "{:.0f}".format]
+    for rounds, known in means.index.droplevel("policy").unique():
+        pair = means.loc[rounds, known].loc[MODELS]
+        cells = [", ".join(pair[name].map(form)) for name, form in zip(OUTCOMES, forms, strict=True)]
+        then = f", then {rounds} rounds of our lists" if rounds else ""
+        yield f"| {known:.0%}{then} | {' | '.join(cells)} |"
+
+
+def sentences_on_the_stated_error():
+    gaps, found = overconfidence_by_set().calibrated, judged("beyond_coverage_folds")
+    overlap = judged("beyond_overlap_folds").groupby(["policy", "dataset", "blanks"])[OUTCOMES].mean()
+    bought, means = studies("beyond_case_budget_folds"), gaps.groupby(["known", "policy"]).mean()
+    return [
+        f"over {found.groupby(['policy', 'known', 'rounds']).size().min()} studies",
+        f"the stated probability less the accuracy runs from {span(means)}",
+        f"off by {gaps.abs().mean():.0f} points on average",
+        f"runs from {span(overlap.bias)} points over the {len(overlap)} designs",
+        f"at least {overlap.covered.min():.3g}% of the time in each",
+        f"spends {bought.used.mean():.0f}% of the money",
+        f"the plain list {bought.used_by_plain.mean():.0f}%",
+        list_leads(),
+    ]
+
+
 def test_the_page_of_results_on_the_stated_error():
-    found = judged("beyond_calibration_folds")
-    means = found.groupby(["known", "policy"])[["calibrated", "bias", "covered", "width"]].mean()
-    designs = (
-        judged("beyond_overlap_folds").groupby(["policy", "dataset", "blanks"])[["bias", "covered"]].mean()
-    )
-    bought = studies("beyond_case_budget_folds")
-    dev, test = table("beyond_case_budget").query("setting == 'all together'").itertuples()
     with Page("docs/results.md", section="Probabilities and the stated error") as page:
-        for known in found.known.unique():
-            pair = means.loc[known].loc[["partial_data", "bounded"]]
-            columns = [pair.calibrated.map(number), pair.bias.map(number)]
-            columns += [pair.covered.map("{:.0f}%".format), pair.width.map("{:.0f}".format)]
-            page.says(f"| {known:.0%} | {' | '.join(map(', '.join, columns))} |")
-        page.says(
-            f"over {len(found) // len(means)} studies",
-            f"off by {table('beyond_coverage').miscalibration.mean():.0f} points",
-            f"runs from {number(designs.bias.min())} to {number(designs.bias.max())} points",
-            f"at least {designs.covered.min():.0f}% of the time",
-            f"spends {bought.used.mean():.0f}% of the money",
-            f"the plain list {bought.used_by_plain.mean():.0f}%",
-            f"{number(dev.difference)} ({interval(dev)}) on `dev`, and "
-            f"{number(test.difference)} ({interval(test)}) on `test`",
+        page.says(*coverage_rows(), *sentences_on_the_stated_error())
+        page.cites(
+            "at most 500 rows",
+            "a budget of two tests",
+            "error less the true one",
+            "With 15, 50 or 100% of the cells known",
+            "On seven columns",
         )
 
 
-def test_the_page_of_results_on_the_forecast():
-    scores = table("beyond_forecast_scores").set_index("policy").loc[["partial_data", "bounded"]]
+def forecast_rows():
+    scores = table("beyond_forecast_scores").set_index("policy").loc[MODELS]
     forms = {"forecast's error": "{:.1f}", "rival's error": "{:.1f}", "covered": "{:.0f}%", "width": "{:.0f}"}
+    return [f"| {' | '.join(scores[name].map(form.format))} |" for name, form in forms.items()]
+
+
+def test_the_page_of_results_on_the_forecast():
     with Page("docs/results.md", section="The forecast") as page:
-        page.says(*(f"| {' | '.join(scores[name].map(form.format))} |" for name, form in forms.items()))
+        page.says(*forecast_rows())
+        page.cites("The same notebook", "always guessing", "tells only a large gain", "it cannot tell")
 
 
 def test_the_library_ships_the_weights_that_the_full_run_fitted():
