@@ -82,7 +82,8 @@ def test_reproduce_init_and_suggest_leave_the_installation_untouched(installed, 
 
     script = "from afa_lib import resources; from afa_lib.runner.manifest import read_result; "
     script += "print(len(read_result(resources.PUBLISHED, 'claims', profile='paper')))"
-    assert run(programs / "python", "-c", script, cwd=tmp_path).strip() == "19"
+    claims = (CHECKOUT / "figures" / "claims.csv").read_text("utf-8").splitlines()[1:]
+    assert int(run(programs / "python", "-c", script, cwd=tmp_path)) == len(claims) > 0
 
     run(afa, "init", "course", cwd=tmp_path)
     assert (tmp_path / "course" / "beyond" / "1_own_data.ipynb").is_file()
