@@ -220,7 +220,7 @@ def _workspace(table: CodedTable, weights: np.ndarray, room: dict[str, int], axe
         column_cuts=np.empty(len(labels), dtype=bool),
         defaults=np.empty_like(counts),
         probabilities=np.empty((len(labels), classes)),
-        cube=np.zeros(axes.prod()),
+        cube=np.zeros(axes.prod() + 3, dtype=np.int32),  # it is read four entries at a time
         term_places=np.empty(2 ** len(axes), dtype=np.uint32),
         term_shares=np.empty(2 ** len(axes)),
     )

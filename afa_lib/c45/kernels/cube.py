@@ -24,7 +24,18 @@ def count_row(data: Data, work: Work, row: int, weight: float) -> None:
             places[terms + k] = places[k] + step
         terms *= 2
     for k in range(terms):
-        work.cube[places[k]] += weight
+        work.cube[places[k]] += int(weight)
+
+
+@inlined
+def four_counts(work: Work, terms: int, step: int) -> tuple[float, float, float, float]:
+    """The counts of four adjacent classes, which a processor sums nearly as fast as one."""
+    cube, first, second, third, fourth = work.cube, 0.0, 0.0, 0.0, 0.0
+    for k in range(np.uint64(terms)):
+        share, at = work.term_shares[k], work.term_places[k] + np.uint64(step)
+        first, second = first + share * cube[at], second + share * cube[at + np.uint64(1)]
+        third, fourth = third + share * cube[at + np.uint64(2)], fourth + share * cube[at + np.uint64(3)]
+    return first, second, third, fourth
 
 
 @inlined
@@ -43,8 +54,7 @@ def look_up_table(data: Data, work: Work, depth: int) -> None:
     table, classes = work.nodes[work.frames[depth].node].table, work.counts.shape[1]
     for feature in range(len(data.sizes)):
         for value in range(data.sizes[feature] if work.gains[table, feature] != NONE else 0):
-            for c in range(classes):
-                step, weight = np.uint64(data.strides[feature] * (1 + value) + c), 0.0
-                for k in range(np.uint64(terms)):
-                    weight += shares[k] * work.cube[places[k] + step]
-                work.tables[table, data.offsets[feature] + value * classes + c] = weight
+            for c in range(0, classes, 4):
+                counts = four_counts(work, terms, data.strides[feature] * (1 + value) + c)
+                for k in range(min(4, classes - c)):
+                    work.tables[table, data.offsets[feature] + value * classes + c + k] = counts[k]

@@ -160,7 +160,7 @@ def live_slots(data: Data, work: Work, depth: int, feature: int) -> tuple[np.uin
     that is to be repaired needs such a feature's counts, since a new cell could make the split valid.
     """
     frame, features = work.frames[depth], len(data.sizes)
-    if work.used[0].keep_tables:
+    if work.used[0].keep_tables or work.tables.shape[1] <= 256:  # in a short table, skipping doesn't pay
         return np.uint64(0), np.uint64(work.tables.shape[1]), features
     gains = work.gains[work.nodes[frame.node].table]
     while feature < features and (gains[feature] == NONE or feature == frame.feature):
