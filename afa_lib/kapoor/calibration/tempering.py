@@ -7,6 +7,7 @@ both work with the tempered probabilities.
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -43,11 +44,17 @@ def best_exponent(surprises: np.ndarray) -> float:
     return float(EXPONENTS[np.argmin(surprises + 2 * np.log(EXPONENTS) ** 2)])
 
 
-def tempered(posterior: Posterior, exponent: float) -> Posterior:
-    """Dirichlets of the same weight, with P(value | class) ∝ P(value) × (their ratio) ** ``exponent``."""
+def _tempered_means(posterior: Posterior, exponents: Any) -> np.ndarray:
+    """P(value | class) ∝ P(value) × (their ratio) ** exponent, as [..., class, slot] for each exponent."""
     means = posterior.flat_means()
-    flat = means * (means / (posterior.class_prior @ means)) ** (exponent - 1)
-    flat *= (posterior.by_feature(posterior.flat) / posterior.by_feature(flat))[:, posterior.owners]
+    odds = means * (means / (posterior.class_prior @ means)) ** (np.asarray(exponents)[..., None, None] - 1)
+    return odds / posterior.by_feature(odds)[..., posterior.owners]
+
+
+def tempered(posterior: Posterior, exponent: float) -> Posterior:
+    """Dirichlets of the same weight, with their means tempered."""
+    means = posterior.flat_means()
+    flat = _tempered_means(posterior, exponent) * posterior.by_feature(posterior.flat)[:, posterior.owners]
     tells = posterior.by_feature((means != means[0]).any(axis=0) * 1) > 0
     return posterior.with_parameters(np.where(tells[posterior.owners], flat, posterior.flat))
 
@@ -70,7 +77,6 @@ def chosen_exponent(
         rows, features = np.nonzero(plan.tests_done(cases))
         slots = plan.posterior.starts[features] + cases[rows, features]
         results = sparse.csr_array((np.ones(len(rows)), (rows, slots)), (len(test), plan.tables.shape[1]))
-        tables = (tempered(plan.posterior, exponent).flat_means() for exponent in EXPONENTS)
-        evidence = np.array([results @ np.log(table).T for table in tables])
+        evidence = np.array([results @ np.log(one).T for one in _tempered_means(plan.posterior, EXPONENTS)])
         surprises += surprise(np.log(plan.posterior.class_prior + 1e-300) + evidence, labels[test])
     return best_exponent(surprises)
