@@ -50,7 +50,7 @@ def sooner(compiled: Any, *, microseconds: float) -> Callable[..., Any]:
 
     ``microseconds`` is a rough estimate of this call's time as Python. Both must give the same bits.
     """
-    if not is_jitted(compiled) or compiled.overloads or _on_disk(compiled):
+    if getattr(compiled, "overloads", True) or _on_disk(compiled):  # with no JIT it is a plain function
         return compiled
     _spent[compiled] += int(min(microseconds, 1e18))
     return as_python(compiled) if _spent[compiled] < PLAIN_MICROSECONDS else compiled

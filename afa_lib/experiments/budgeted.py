@@ -10,7 +10,7 @@ import pandas as pd
 
 from afa_lib.datasets.dataset import Dataset
 from afa_lib.datasets.prices import checked_budget, checked_count, feature_prices, fits
-from afa_lib.experiments.budgeted_folds import ALL_DATA, SHARE, run_repeat
+from afa_lib.experiments.budgeted_folds import ALL_DATA, SHARE, domains_of, run_repeat
 from afa_lib.experiments.comparison import (
     check_settings,
     labelled,
@@ -98,6 +98,7 @@ def compare_budgeted(
         learner = BudgetedLearner(
             classifier_budget=_case_budget(one, classifier_budget),
             costs=dict(zip(X.columns, feature_prices(one.costs, X.columns).tolist(), strict=True)),
+            domains=domains_of(X, y) if discretise == "whole" else None,
             model=model,
             **options,
         )

@@ -38,13 +38,11 @@ def run_repeat(
         return domain.encode(X.iloc[:, position])
 
     learner, rows = clone(learner), []
-    if discretise == "whole":
-        learner.domains = _domains_of(X, y)
     for fold in run:
         train, labels = X.iloc[fold.train], y.iloc[fold.train]
         # All Data has bought every training value, so its cuts may come from them all.
         if discretise == "per_fold" or (discretise == "bought" and policy == ALL_DATA):
-            learner.domains = _domains_of(train, labels)
+            learner.domains = domains_of(train, labels)
         if policy == ALL_DATA:
             fitted = [learner.start(labels, train)] * len(budgets)
         else:
@@ -62,7 +60,7 @@ def run_repeat(
     return rows
 
 
-def _domains_of(X: pd.DataFrame, y: pd.Series) -> dict[Hashable, Domain]:
+def domains_of(X: pd.DataFrame, y: pd.Series) -> dict[Hashable, Domain]:
     return BoundedActiveClassifier(0, calibrate=False).fit(X, y).posterior_.domains
 
 

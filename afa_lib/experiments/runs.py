@@ -1,5 +1,6 @@
 """Running many folds: in parallel, on a cluster, and never the same one twice."""
 
+import gc
 import math
 import os
 import pickle
@@ -135,6 +136,7 @@ def _on_cores(calls: Calls, jobs: int) -> Finished:
 
 def _as_child(parent: int, key: Key, call: Callable[[], Any]) -> tuple[Key, Any]:
     _exit_with(parent)
+    gc.set_threshold(100_000)  # by default, collecting garbage takes a tenth of a fold's time
     with suppress(Exception):  # joblib would bring its traceback back as text
         return key, call()
     return key, []

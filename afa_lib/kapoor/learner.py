@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from afa_lib.datasets.encoding import Schema, encode_labels, estimator_frame
 from afa_lib.datasets.habits import habits_of, is_mark
 from afa_lib.kapoor.bounded_classifier import BoundedActiveClassifier, describe_inputs
+from afa_lib.kapoor.foresight import Foresight, foresight
 from afa_lib.kapoor.ledger import Ledger, Purchase
 from afa_lib.kapoor.policies import as_policy, horizon_of, model_for
 from afa_lib.kapoor.posterior import Posterior, Probe
@@ -41,6 +42,7 @@ class _Shelf(NamedTuple):
     names: list[Any]  # of the rows
     queues: list[list[list[int]]]  # the rows on sale for each [feature][class], from last to first
     unknown: np.ndarray  # how many cells of each [feature, class] the table lacks
+    foreseen: Foresight | None = None
 
 
 class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
@@ -104,7 +106,7 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
 
         If money is left when the known cells run out, :meth:`ask` goes on with the unknown ones.
         """
-        self._spend(shelf := self._lay_out(X, y))
+        self._spend(shelf := self._lay_out(estimator_frame(self, X, reset=True), y))
         self.ledger_.restock(shelf.unknown)
         return self
 
@@ -115,7 +117,10 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
         """
         trunk = copy.copy(self)
         trunk.learning_budget = budgets[-1]
+        X = estimator_frame(trunk, X, reset=True)
         shelf, ledger, learners = trunk._lay_out(X, y), trunk.ledger_, []
+        if not trunk._bought.kinds:
+            shelf = shelf._replace(foreseen=foresight(trunk._policy, ledger, X, shelf.queues))
         sight = max(horizon_of(trunk._policy, ledger.state()), ledger.prices.max())
         for budget in budgets:
             trunk._spend(shelf, budget, sight)
@@ -124,9 +129,8 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
             fork.ledger_.restock(shelf.unknown)
         return learners
 
-    def _lay_out(self, X: Any, y: Any) -> _Shelf:
+    def _lay_out(self, X: pd.DataFrame, y: Any) -> _Shelf:
         """Open the accounts for a table, take its free columns, and put its other known cells on sale."""
-        X = estimator_frame(self, X, reset=True)
         self.classes_, labels = encode_labels(y, len(X))
         self._open(X, self.classes_.tolist(), np.bincount(labels[labels >= 0], minlength=len(self.classes_)))
         ledger = self.ledger_
@@ -144,10 +148,16 @@ class BudgetedLearner(SaveableLearner, ClassifierMixin, PolicyEstimator):
     def _spend(self, shelf: _Shelf, budget: float = math.inf, sight: float = 0) -> None:
         """Buy until nothing is on offer, or no more than ``sight`` is left of ``budget``."""
         ledger = self.ledger_
-        while budget - ledger.spent > sight and (probe := ledger.choose(self._policy)):
-            i, y = ledger.posterior.positions(probe)
-            row = shelf.queues[i][y][int(ledger.rows.item(i, y)) - 1]
-            self._buy(probe, shelf.values[row, i], shelf.names[row])
+        while budget - ledger.spent > sight and (probes := self._next_probes(shelf, budget, sight)):
+            for probe in probes:
+                i, y = ledger.posterior.positions(probe)
+                row = shelf.queues[i][y][int(ledger.rows.item(i, y)) - 1]
+                self._buy(probe, shelf.values[row, i], shelf.names[row])
+
+    def _next_probes(self, shelf: _Shelf, budget: float, sight: float) -> list[Probe]:
+        if shelf.foreseen and self.ledger_.probes:
+            return shelf.foreseen(self.ledger_, budget, sight)
+        return [probe] if (probe := self.ledger_.choose(self._policy)) else []
 
     def _fork(self, budget: float) -> Self:
         twin = copy.copy(self)

@@ -62,12 +62,17 @@ def _tallies(draws: int, size: int) -> np.ndarray:
     return np.diff(bars, prepend=-1, append=draws + size - 1) - 1
 
 
+def compiled_name(loss: Loss | None) -> str | None:
+    """The loss's name, if the kernel stands in for Eq. 6 with it. No loss is Eq. 10."""
+    name = built_in_name(loss or losses.depth1_loss)
+    return name if name and _LOSSES[name].is_valid() and _SUM.is_valid() else None
+
+
 def equation_6(
     posterior: Posterior, purchases: np.ndarray, loss: Loss | None, penalties: np.ndarray, own_loss: bool
 ) -> np.ndarray:
-    """``enumerated``, by the kernel while that stands in for it. No loss is Eq. 10."""
-    loss = losses.depth1_loss if loss is None else loss
-    if (name := built_in_name(loss)) and _LOSSES[name].is_valid() and _SUM.is_valid():
+    """``enumerated``, by the kernel while that stands in for it."""
+    if name := compiled_name(loss):
         # Copies are writable whatever their source, so the kernel is compiled for one signature only.
         arrays = (
             posterior.flat,
@@ -81,7 +86,7 @@ def equation_6(
     outcomes = _outcomes(tuple(posterior.sizes.tolist()), len(posterior.classes), purchases.tolist())
     what = "SFL's lookahead in Python"
     refuse_above(LOOKAHEAD_LIMIT // 25, outcomes, what=what, unit="outcomes", advice="Lower depth.")
-    return enumerated(posterior, purchases, loss, penalties, own_loss)
+    return enumerated(posterior, purchases, loss or losses.depth1_loss, penalties, own_loss)
 
 
 def _purchases(prices: tuple[float, ...], depth: float) -> list[int]:

@@ -23,7 +23,8 @@ _HORIZONS = FastPath(
         "kapoor.sfl:SFL.scores": "e0a12139",
         "kapoor.sfl:SFL.ranking": "565d814c",
         "kapoor.sfl:RSFL.__call__": "fa1b0cf3",
-        "kapoor.sfl:RSFL.probabilities": "a192977b",
+        "kapoor.sfl:RSFL.k_for": "38ce3d00",
+        "kapoor.sfl:RSFL.probabilities": "d2073164",
     },
     "Each learning budget now gets a run of its own. To make it quick, use fewer budgets.",
 )

@@ -110,11 +110,13 @@ class RSFL(SFL):
         if not isinstance(self.tau, Real) or not self.tau > 0:
             raise ValueError(f"tau must be a number above 0, not {self.tau!r}")
 
+    def k_for(self, state: ProbeState) -> int:
+        return self.k or len(state.posterior.classes) * max(1, affordable_tests(state))
+
     def probabilities(self, state: ProbeState) -> np.ndarray:
         """Eq. 7 for each of ``state.probes``: 0 outside the best ``k``."""
-        k = self.k or len(state.posterior.classes) * max(1, affordable_tests(state))
         scores = self.scores(state)
-        best = self.ranking(state, scores)[:k]
+        best = self.ranking(state, scores)[: self.k_for(state)]
         losses, weights = scores[best].tolist(), np.zeros(len(scores))
         least = min(losses)
         weights[best] = top = [math.exp((least - loss) / self.tau) for loss in losses]

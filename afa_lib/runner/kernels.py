@@ -21,7 +21,7 @@ def compile_kernels() -> None:
     large = iris.X.gt(iris.X.median())
     for policy in ("sfl", "recommended"):
         learner = BudgetedLearner(policy, learning_budget=40, classifier_budget=2, random_state=0)
-        learner.fit(large, iris.y).predict(large)
+        learner.fit_each(large, iris.y, [40])[0].predict(large)
 
 
 def compile_in_background() -> None:

@@ -102,3 +102,11 @@ def test_a_policy_edited_to_watch_the_budget_shares_no_run_between_budgets(edit)
     small, _ = BudgetedLearner("round_robin", random_state=0).fit_each(X, y, [10, 30])
     alone = BudgetedLearner("round_robin", learning_budget=10, random_state=0).fit(X, y)
     assert small.purchases_.equals(alone.purchases_) and set(alone.purchases_.feature[4:]) == {"a"}
+
+
+def test_an_edit_to_equation_7_reaches_an_experiment(edit):
+    learner = BudgetedLearner(RSFL(depth=12, k=4), learning_budget=16, random_state=0)
+    before = learner.fit_each(X, y, [16])[0].purchases_
+    edit(RSFL.probabilities, "/ self.tau", "/ self.tau * (10_000 if state.history else 1)")
+    after = learner.fit_each(X, y, [16])[0].purchases_
+    assert not after.equals(before) and after.equals(learner.fit(X, y).purchases_)

@@ -3,6 +3,8 @@
 Both an outcome's probability (a product) and the probed feature's loss (a sum) split into one part for each
 value. One that is drawn n times multiplies the first by ``weight[value, n]``, and adds ``term[value, n]``,
 which never falls as n grows, to the second. These are tabulated once, so an outcome costs a few operations.
+
+``next_probes``, at the end, repeats it for a run of purchases. It is the fast path of the policies in sfl.py.
 """
 
 import math
@@ -11,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from afa_lib.jit import kernel
+
+MOST_AT_ONCE = 100  # purchases in one call, since Python answers Ctrl-C only between calls
 
 
 @kernel
@@ -179,3 +183,68 @@ def _expected_drop(weight: np.ndarray, term: np.ndarray, size: int, draws: int, 
             return total
         counts[v] += 1
         left -= 1
+
+
+@kernel
+def next_probes(
+    lookahead: tuple[Any, ...],
+    choice: tuple[Any, ...],
+    shelf: tuple[Any, ...],
+    money: tuple[Any, ...],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The next purchases, as flat [feature, class] positions. foresight.py packs the arguments."""
+    alpha, starts, sizes, prior, penalties, own_loss, entropy = lookahead
+    depth, scale, ties, k, tau = choice
+    codes, left = shelf
+    prices, spent, budget, most, end, sight = money
+    probes, count = np.zeros(MOST_AT_ONCE, np.int64), 0
+    offered, purchases = np.zeros(len(left), np.int64), np.zeros(len(sizes), np.int64)
+    while end - spent > sight and count < MOST_AT_ONCE:
+        offers, reach = 0, min(depth, max(0.0, budget - spent))
+        for probe in range(len(left)):
+            offered[offers] = probe
+            offers += left[probe] > 0 and spent + prices[probe // len(prior)] <= most
+        if offers == 0:
+            break
+        for f in range(len(sizes)):
+            purchases[f] = max(1, int(reach / prices[f] * (1 + 1e-9))) if prices[f] else 0
+        scores = expected_losses(alpha, starts, sizes, prior, penalties, purchases, own_loss, entropy).ravel()
+        for position in range(offers):
+            scores[position] = scores[offered[position]]
+        probe = probes[count] = offered[_chosen(scores[:offers], scale, ties, k, tau, rng)]
+        f, y, count = probe // len(prior), probe % len(prior), count + 1
+        left[probe] -= 1
+        if codes[probe, left[probe]] < 0:  # the learner will refuse this value
+            break
+        alpha[y, starts[f] + codes[probe, left[probe]]] += 1
+        spent += prices[f]
+    return probes[:count]
+
+
+@kernel
+def _chosen(scores: np.ndarray, scale: float, ties: int, k: int, tau: float, rng: np.random.Generator) -> int:
+    """The position of the least score or, given a ``k``, Eq. 7's draw from the least ``k``."""
+    rounded, turns, weights = np.zeros(len(scores)), np.zeros(len(scores)), np.zeros(len(scores))
+    for p in range(0 if scale else len(scores)):
+        scale = max(scale, abs(scores[p]))
+    for p in range(len(scores)):
+        rounded[p] = np.rint(scores[p] * (1e11 / (scale or 1.0)))
+        turns[p] = ties * p if ties else rng.random()
+    best, least, total = np.zeros(min(max(k, 1), len(scores)), np.int64), np.inf, 0.0
+    for rank in range(len(best)):
+        for p in range(len(scores)):
+            if (rounded[p], turns[p]) < (rounded[best[rank]], turns[best[rank]]):
+                best[rank] = p
+        rounded[best[rank]], least = np.inf, min(least, scores[best[rank]])
+    if k == 0:
+        return best[0]
+    for place in best:
+        weights[place] = math.exp((least - scores[place]) / tau)
+        total += weights[place]
+    for p in range(len(scores)):
+        weights[p] = weights[p] / total + (weights[p - 1] if p else 0.0)
+    point, drawn = rng.random() * weights[-1], 0
+    while weights[drawn] <= point:
+        drawn += 1
+    return drawn
