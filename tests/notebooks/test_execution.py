@@ -17,7 +17,6 @@ from afa_lib.resources import PUBLISHED
 from afa_lib.runner.catalogue import bundled_notebooks
 from afa_lib.runner.execution import Execution
 from afa_lib.runner.jobs import plan_run
-from afa_lib.runner.manifest import read_manifest
 from afa_lib.runner.verifying import check_output
 
 
@@ -57,11 +56,6 @@ def test_notebook(notebook, tmp_path, tmp_path_factory, monkeypatch):
     for name in execution.made:  # so a change that moves a published result fails until that is made again
         check = check_output(name, out / "figures")
         allowed = ["agrees"] if name.endswith("_folds") else ["agrees", "not compared"]
-        if name == "beyond_recommended_curves_folds" and read_manifest(PUBLISHED)[name]["version"] == "1.0.0":
-            allowed = ["changed"]  # its Sampled EU was published under the earlier Eq. 2
-        if name == "melville_sampling_folds":  # one step is half of a doubled batch, which no full run has
-            assert "4 of its 16 values have no published twin" in check.sentence
-            continue
         assert check.outcome in allowed, (name, check.sentence)
 
     stored = nbformat.read(out / "notebooks" / f"{notebook.name}.ipynb", 4)

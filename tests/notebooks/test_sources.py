@@ -81,7 +81,6 @@ def test_the_published_outputs_were_made_by_the_cells_as_they_stand(notebook):
     cells = [TransformerManager().transform_cell(source) for source in notebook.code]
     digests = {code_digest(cells[: count + 1]) for count in range(len(cells))}
     entries = [entry for entry in read_manifest(PUBLISHED).values() if entry["notebook"] == notebook.name]
-    entries = [entry for entry in entries if entry["version"] != "1.0.0"]  # which recorded no digest
     assert {entry["code"] for entry in entries} <= digests, "publish it again"
 
 
