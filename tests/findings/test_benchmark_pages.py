@@ -1,7 +1,5 @@
 """What the notebooks and pages on the benchmark and on speed say of the published results."""
 
-import json
-
 import numpy as np
 import pytest
 from prose import Page, bracketed, number, percent, points, table, turned_round
@@ -9,7 +7,6 @@ from prose import Page, bracketed, number, percent, points, table, turned_round
 from afa_lib.beyond.benchmark.field import MOST_CELLS_FOR_EQ1
 from afa_lib.beyond.benchmark.standings import standings
 from afa_lib.beyond.methods.blend import BLEND
-from afa_lib.resources import PUBLISHED
 
 MELVILLES_SETS = ["car", "audiology", "lymph", "vote"]
 
@@ -48,7 +45,7 @@ def test_recommended_cells():
         page.says(f"It leads most on {early.lead.idxmax()}, by {points(early.loc[early.lead.idxmax()])}")
         page.holds(later.lead.mean() < early.lead.mean(), "From the later start there is less to gain")
         clear = list(later.index[later.low > 0])
-        page.holds(clear == ["audiology"], "audiology is the only set where it is clearly ahead")
+        page.holds(clear == ["audiology", "vote"], "it is clearly ahead only on audiology and vote")
 
         accuracy = table("beyond_learner_first_folds").query("metric == 'accuracy'")
         accuracy = percent(accuracy, "policy", "learner")
@@ -69,16 +66,8 @@ def test_recommended_cells():
         page.holds(small > -1, "On the four small sets, the whole policy gains less than a point")
 
 
-def _dates_itself(page):
-    """Results that were made under the earlier Eq. 2 must say so."""
-    outputs = json.loads((PUBLISHED / "manifest.json").read_text("utf-8"))["outputs"]
-    if outputs["benchmark"]["version"] == "1.0.0":
-        page.says("made with version 1.0")
-
-
 def test_the_benchmarks_notebook(field, biased, over, price_to_match):
     with Page("beyond/8_benchmark") as page:
-        _dates_itself(page)
         page.holds(over.lead.min() > 0, "every rival's mean is behind that of our method")
         closest = field.index[1] == "even_spending"
         page.holds(closest, f"it is behind by {points(turned_round(field.loc['even_spending']))}")
@@ -98,7 +87,6 @@ def test_the_benchmarks_notebook(field, biased, over, price_to_match):
 def test_the_benchmarks_page(field, biased, over, price_to_match):
     learners = table("benchmark_learners").set_index("policy")
     with Page("docs/benchmark.md", section="Results") as page:
-        _dates_itself(page)
         page.cites(
             "the twelve `test` sets, on which nothing was tuned",
             "four budgets and both kinds of price",
@@ -143,8 +131,6 @@ def test_the_notebook_on_speed():
         )
         page.holds(seconds["Table 1's three rows"] < 1, "the three rows of Table 1 take less than a second")
         page.holds(large.max() < 60, "nothing takes as long as a minute")
-        compiled = large["pick 100, tree sketch"] > 1  # the notebook times a quicker call again
-        page.holds(compiled, "includes compiling it, since that run had not used it before")
 
 
 def test_the_results_on_speed():
@@ -158,7 +144,7 @@ def test_the_results_on_speed():
         "fitting a bounded classifier at b_C = 2",
         "a forecast",
         "100 suggestions by `recommended`",
-        "by the tree sketch, with its compiling",
+        "by the tree sketch",
         "by Sampled EU",
     ]
     growth = table("beyond_speed_growth").set_index(["copies", "dataset"])

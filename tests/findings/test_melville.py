@@ -1,12 +1,9 @@
 """The findings of the experiments that Melville et al. do not show, or leave to future work."""
 
-import json
-
-from prose import Page, number, percent, points, span, table
+from prose import Page, number, percent, points, span, table, turned_round
 
 from afa_lib import load_dataset
 from afa_lib.experiments.statistics import leads
-from afa_lib.resources import PUBLISHED
 
 
 def test_the_experiments_not_shown():
@@ -88,18 +85,11 @@ def _prices(page):
     )
 
 
-def _dates_itself(page, output):
-    """A result that was made under the earlier Eq. 2 must say so."""
-    if json.loads((PUBLISHED / "manifest.json").read_text("utf-8"))["outputs"][output]["version"] == "1.0.0":
-        page.says("made with version 1.0")
-
-
 def test_melvilles_claim_on_other_sets():
     gains = table("melville_other_sets").set_index("dataset")
     by_set, mean = gains.drop("Mean of the sets"), gains.loc["Mean of the sets"]
     level = (by_set.lead.abs() < 1e-9) & (by_set["sem"] < 1e-9)
     with Page("melville/5_future_work") as page:
-        _dates_itself(page, "melville_other_sets")
         page.cites("The paper claims that the method consistently beats random sampling")
         page.holds(len(by_set) == 9, f"its mean lead over the nine sets is {points(mean)}")
         page.holds(mean.low < 0 < mean.high, "so we cannot say that it helps in general")
@@ -113,7 +103,6 @@ def test_melvilles_claim_on_other_sets():
 
 def test_open_questions():
     with Page("beyond/4_open_questions") as page:
-        _dates_itself(page, "beyond_melville_variations")
         page.cites(
             "give every test a price of its own",
             "with so few patients",
@@ -142,8 +131,9 @@ def test_open_questions():
         gains = table("beyond_melville_variations").set_index(["policy", "dataset"])
         clear = gains[gains.low * gains.high > 0]
         page.holds(
-            list(clear.index) == [("Wrapper", "audiology")],
-            "only the wrapper makes a clear difference, and only on audiology",
+            list(clear.index) == [("Error sampling", "audiology"), ("Wrapper", "audiology")],
+            "the only clear differences are on audiology",
         )
-        page.says(f"where it leads by {points(clear.iloc[0])}")
+        page.says(f"the wrapper leads by {points(clear.iloc[1])}")
+        page.says(f"error sampling is behind by {points(turned_round(clear.iloc[0]))}")
         page.says(f"has {load_dataset('audiology').X.shape[1]} features")
